@@ -1,0 +1,1 @@
+"""Pipelines: from a YAML file to a plan that is known to be sound."""

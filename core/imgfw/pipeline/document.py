@@ -1,0 +1,135 @@
+"""A pipeline file's contents, with the line that each part stands on."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq, TaggedScalar
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from imgfw.errors import InputError, nearest
+
+Place: TypeAlias = tuple[str | int, ...]
+
+MOST_BYTES = 250_000
+MOST_VALUES = 50_000  # Counted with aliases expanded.
+DEEPEST = 30
+
+_EMPTY_IF_BLANK = BeforeValidator(lambda value: {} if value is None else value)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class StepEntry(_Strict):
+    """One step of a pipeline."""
+
+    use: str = Field(description="The step's name, as in `imgfw list`.")
+    parameters: Annotated[dict[str, Any], _EMPTY_IF_BLANK] = Field({}, alias="with")
+    sources: Annotated[dict[str, str], _EMPTY_IF_BLANK] = Field({}, alias="from")
+
+
+class SaveEntry(_Strict):
+    """One output, with options for its format."""
+
+    source: str = Field(alias="from")
+    options: Annotated[dict[str, Any], _EMPTY_IF_BLANK] = Field({}, alias="with")
+
+
+_LONG_FORM = BeforeValidator(
+    lambda value: {"from": value} if isinstance(value, str) else value, json_schema_input_type=str | SaveEntry
+)
+
+
+class PipelineFile(_Strict):
+    """An imgfw pipeline."""
+
+    input: str | None = Field(None, description="What $input stands for, unless a run gives another.")
+    steps: dict[str, StepEntry] = Field(min_length=1)
+    save: Annotated[dict[str, Annotated[SaveEntry, _LONG_FORM]], _EMPTY_IF_BLANK] = {}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a pipeline came from. `label` is its name in messages."""
+
+    label: str
+    folder: Path
+    lines: dict[Place, int]
+
+    def at(self, place: Place) -> str:
+        """FILE:LINE of `place`, or of the nearest part that holds it."""
+        known = (place[:length] for length in range(len(place), 0, -1))
+        return f"{self.label}:{next((self.lines[p] for p in known if p in self.lines), 1)}"
+
+
+def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[tuple[Place, str]]:
+    """pydantic's findings as places and sentences about a `noun` ("key", "parameter")."""
+    found = error.errors()
+    misspelt = {each["loc"][:-1] for each in found if each["type"] == "extra_forbidden"}
+    for each in found:
+        place, given = each["loc"], repr(each["input"])[:60]
+        name = place[-1] if noun == "key" else place[0] if place else ""
+        cause = each["msg"].removeprefix("Value error, ").rstrip(".")
+        if each["type"] == "extra_forbidden":
+            yield place, f'unknown {noun} "{place[-1]}". {nearest(place[-1], known)}'
+        elif each["type"] == "missing":
+            if place[:-1] not in misspelt:
+                yield place, f'the {noun} "{place[-1]}" is missing.'
+        elif each["type"] in ("model_type", "dict_type"):
+            yield place, f'"{name}" should hold "name: value" lines, not {given}.'
+        else:
+            yield place, f'"{name}" is {given}: {cause}.' if place else f"{cause}."
+
+
+def _plain(node: Any, place: Place, source: Source, count: Iterator[int]) -> Any:
+    """Ordinary Python values from ruamel's, with their lines noted in `source`."""
+    if len(place) > DEEPEST or next(count) > MOST_VALUES:
+        raise InputError(f"{source.at(place)}: over {DEEPEST} levels deep, or over {MOST_VALUES} values.")
+    if isinstance(node, TaggedScalar | CommentedMap | CommentedSeq) and node.tag.value:
+        raise InputError(f"{source.at(place)}: a pipeline is plain data; remove the tag {node.tag.value}.")
+    if isinstance(node, CommentedMap):
+        for key, (line, *_) in (node.lc.data or {}).items():
+            source.lines[*place, str(key)] = line + 1
+        return {str(key): _plain(value, (*place, str(key)), source, count) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_plain(value, (*place, index), source, count) for index, value in enumerate(node)]
+    return node
+
+
+def parse_yaml(text: bytes | str, source: Source) -> Any:
+    """The values in a YAML text."""
+    try:
+        return _plain(YAML().load(text), (), source, itertools.count())
+    except MarkedYAMLError as error:
+        # An unclosed bracket or quote is noticed lines after its cause.
+        unclosed = error.context_mark and any(word in error.context for word in ("flow", "quoted", "simple key"))
+        mark = error.context_mark if unclosed else error.problem_mark
+        cause = " ".join(str(error.problem).split())
+        if "'\\t'" in cause:
+            cause = "it has a tab; indent with spaces"
+        raise InputError(f"{source.label}:{mark.line + 1}: not valid YAML: {cause}.") from error
+    except InputError:
+        raise
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        raise InputError(f"{source.label}: not valid YAML in UTF-8: {' '.join(str(error).split())}.") from error
+
+
+def read_pipeline(path: Path, label: str) -> tuple[PipelineFile, Source]:
+    """A file that has the form of a pipeline. Its names and values are not yet checked."""
+    source = Source(label, path.parent, {})
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{label}: over {MOST_BYTES:,} bytes, too large for a pipeline.")
+    values = parse_yaml(path.read_bytes(), source)
+    if not isinstance(values, dict):
+        raise InputError(f'{label}:1: not a pipeline. One has "steps:" and "save:" at the top level.')
+    try:
+        return PipelineFile.model_validate(values), source
+    except ValidationError as error:
+        found = complaints(error, "key", ["input", "steps", "save", "use", "with", "from"])
+        raise InputError("\n".join(f"{source.at(place)}: {text}" for place, text in found)) from error

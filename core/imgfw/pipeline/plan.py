@@ -1,0 +1,83 @@
+"""A checked pipeline, ready to run."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from imgfw.steps import Step
+
+INDEX = "{n}"
+
+
+class Link(NamedTuple):
+    """An output port of a pipeline's step."""
+
+    step: str
+    port: str
+
+    def __str__(self) -> str:
+        return f"{self.step}.{self.port}"
+
+
+def paths_in(value: object) -> list[Path]:
+    """Every path in a step's parameters, however nested."""
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple | set | frozenset):
+        return [path for each in value for path in paths_in(each)]
+    return [value] if isinstance(value, Path) else []
+
+
+@dataclass(frozen=True)
+class Node:
+    """A step with its parameters, and where its inputs come from."""
+
+    use: str
+    step: Step
+    sources: dict[str, Link]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file to save: a name, a name with "{n}" for a list, or a folder's name ending in "/"."""
+
+    name: str
+    source: Link
+    options: dict[str, Any]
+
+    def covers(self, file: str) -> bool:
+        """Whether this target could write `file`. Case is ignored, as some disks ignore it."""
+        pattern = re.escape(self.name).replace(re.escape(INDEX), r"\d+")
+        return bool(re.fullmatch(pattern + ".*" * self.name.endswith("/"), file, re.IGNORECASE))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Steps in an order that runs, and what to save."""
+
+    name: str
+    nodes: dict[str, Node]
+    targets: list[Target]
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders that the steps read."""
+        return list(dict.fromkeys(paths_in([node.step for node in self.nodes.values()])))
+
+    def as_pipeline(self) -> dict[str, Any]:
+        """The pipeline with every default filled in; it runs as it is."""
+        steps = {
+            name: {
+                "use": node.use,
+                "with": node.step.model_dump(mode="json"),
+                "from": {port: str(link) for port, link in node.sources.items()},
+            }
+            for name, node in self.nodes.items()
+        }
+        save = {each.name: {"from": str(each.source), "with": each.options} for each in self.targets}
+        return {"steps": steps, "save": save}

@@ -1,0 +1,63 @@
+"""report.html: one page, with its pictures inside, that shows a run to someone who was not there."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from imgfw.data import Data, Panel
+from imgfw.execution import Outcome
+from imgfw.pipeline.plan import Plan, paths_in
+from imgfw.steps import Capture, Evaluator
+
+MOST_OF_A_LIST = 12
+
+
+def figure_text(value: float) -> str:
+    """A figure to four significant digits, or in full if it is large."""
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+
+
+def _panels(name: str, outcome: Outcome) -> list[tuple[str, str, Panel]]:
+    """Each picture of a step's outputs, with its title and its port."""
+    panels = []
+    for port, value in outcome.outputs.items():
+        title = port.replace("_", " ").capitalize()
+        items = {title: value}
+        if isinstance(value, list):
+            items = {f"{title}, {n} of {len(value)}": each for n, each in enumerate(value[:MOST_OF_A_LIST], 1)}
+        for label, item in items.items():
+            if isinstance(item, Data):
+                panels += [(label, f"{name}.{port}", panel) for panel in item.view()]
+    return panels
+
+
+def _parameters(plan: Plan, name: str) -> dict[str, object]:
+    """A step's parameters. Paths are cut to their last part, since reports get sent on."""
+    return {
+        key: ", ".join(path.name for path in paths_in(value)) or value
+        for key, value in plan.nodes[name].step
+        if value is not None
+    }
+
+
+def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, Any]) -> str:
+    """The page for a run; `record` is what goes into its run.json."""
+    import jinja2
+
+    sections: dict[str, list[tuple[str, str, Panel]]] = {"Results": [], "Errors": [], "Inputs": []}
+    for name, outcome in outcomes.items():
+        step = plan.nodes[name].step
+        section = "Inputs" if isinstance(step, Capture) else "Errors" if isinstance(step, Evaluator) else "Results"
+        sections[section] += _panels(name, outcome)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("imgfw"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "figure": figure_text}
+    return environment.get_template("report.html").render(
+        title=Path(plan.name).name,
+        subject=", ".join(path.name for path in plan.paths),
+        sections=sections,
+        steps=[(name, plan.nodes[name].use, _parameters(plan, name), each) for name, each in outcomes.items()],
+        seconds=sum(each.seconds for each in outcomes.values()),
+        record=record,
+    )
