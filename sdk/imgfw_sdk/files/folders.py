@@ -1,0 +1,39 @@
+"""Which files of a folder are the capture, and in what order."""
+
+import re
+from pathlib import Path
+
+from imgfw.errors import InputError
+from imgfw_sdk.files.images import RAW_EXTENSIONS, READERS, reads_raw
+
+
+def natural_order(path: Path) -> list[str | int]:
+    """A sort key that puts frame 10 after frame 9, in any letter case."""
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def image_files(folder: Path) -> list[Path]:
+    """The images in a folder, in natural order. Hidden files and other kinds of file are left out.
+
+    Of a RAW and JPEG pair, the RAW file is taken if it can be read, and otherwise the JPEG.
+    """
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be listed ({error.strerror}).") from error
+    files = [each for each in entries if each.suffix.lower() in READERS and each.name[0] != "." and not each.is_dir()]
+    raws = {each.stem.casefold(): each for each in files if each.suffix.lower() in RAW_EXTENSIONS}
+    jpegs = {each.stem.casefold(): each for each in files if each.suffix.lower() in (".jpg", ".jpeg")}
+    twins = {(jpegs if reads_raw() else raws)[stem] for stem in raws.keys() & jpegs.keys()}
+    if not files:
+        inner = [each.name for each in entries if each.is_dir() and each.name[0] != "."]
+        hint = f' Did you mean a folder in it, such as "{inner[0]}"?' if inner else ""
+        raise InputError(f"{folder}: holds no images (PNG, JPEG, TIFF, PFM, .npy or camera raw).{hint}")
+    return sorted((each for each in files if each not in twins), key=natural_order)
+
+
+def find_file(folder: Path, *names: str) -> Path | None:
+    """The first of `names` that is in `folder`, in any letter case."""
+    present = {each.name.casefold(): each for each in folder.iterdir()}
+    return next((present[name.casefold()] for name in names if name.casefold() in present), None)

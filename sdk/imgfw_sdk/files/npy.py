@@ -1,0 +1,30 @@
+"""NumPy files: (H, W), (H, W, C), or a stack of either."""
+
+from pathlib import Path
+
+import numpy as np
+
+from imgfw_sdk.arrays import Array
+from imgfw_sdk.files.header import Header, colour_channels
+from imgfw_sdk.files.profiles import stored_encoding
+
+
+def _stack(path: Path) -> Array:
+    """The file as (N, H, W, C), not yet read. A last axis of up to four is taken for channels."""
+    array = np.lib.format.open_memmap(path, "r")
+    shaped = array if array.ndim > 2 and array.shape[-1] <= 4 else array[..., None]
+    if shaped.ndim not in (3, 4):
+        raise ValueError(f"its shape is {array.shape}, not (H, W), (H, W, C) or (N, H, W, C)")
+    return shaped if shaped.ndim == 4 else shaped[None]
+
+
+def read_header(path: Path) -> Header:
+    """The header, once the file is known to be whole."""
+    stack = _stack(path)
+    pages, height, width, channels = stack.shape
+    return Header((height, width, colour_channels(channels)), stack.dtype, stored_encoding(stack.dtype, None), pages)
+
+
+def read_page(path: Path, page: int) -> Array:
+    """The values of one page."""
+    return np.array(_stack(path)[page])

@@ -1,0 +1,72 @@
+"""PNG and JPEG. Pillow reads the headers; OpenCV handles PNG pixels, which Pillow cuts to 8 bits."""
+
+import io
+import struct
+import zlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, JpegImagePlugin, PngImagePlugin
+
+from imgfw_sdk.arrays import Array
+from imgfw_sdk.files.header import ORIENTATION_TAG, Header
+from imgfw_sdk.files.profiles import stored_encoding
+
+PNG_SIGNATURE = b"\x89PNG"
+PNG_HEAD = 33  # Bytes of the signature and the IHDR chunk, which must come first.
+
+
+def read_header(path: Path) -> Header:
+    """The header, once the file is known to be whole."""
+    data = path.read_bytes()
+    stream, is_png = io.BytesIO(data), data.startswith(PNG_SIGNATURE)
+    image = PngImagePlugin.PngImageFile(stream) if is_png else JpegImagePlugin.JpegImageFile(stream)
+    if is_png:
+        image.verify()
+    elif data.find(b"\xff\xd9", stream.tell()) < 0:
+        raise ValueError("it is truncated")
+    dtype = np.dtype(np.uint16 if is_png and data[24] == 16 else np.uint8)
+    is_grey = data[25] in (0, 4) if is_png else image.mode == "L"
+    profile, exif = image.info.get("icc_profile"), Image.Exif()
+    exif.load(image.info.get("exif", b""))
+    orientation, kept = exif.get(ORIENTATION_TAG, 1), image.info.get("exif")
+    if orientation != 1:
+        exif[ORIENTATION_TAG] = 1  # The pixels are turned as they are read.
+        kept = exif.tobytes()
+    # Tools write a gamma tag of 1/2.2 on anything, so only a linear one is believed.
+    encoding = "linear" if image.info.get("gamma") == 1 and not profile else stored_encoding(dtype, profile)
+    shape = image.height, image.width, 1 if is_grey else 3
+    return Header(shape, dtype, "srgb" if "srgb" in image.info else encoding, 1, profile, kept, orientation)
+
+
+def read_page(path: Path, page: int) -> Array:
+    """The stored pixels."""
+    data = path.read_bytes()
+    if not data.startswith(PNG_SIGNATURE):
+        image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+        return np.array(image.convert("RGB") if image.mode == "CMYK" else image)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("its pixels are damaged")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
+def _chunk(name: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+
+
+def png_bytes(pixels: Array, is_srgb: bool = False, profile: bytes | None = None, exif: bytes | None = None) -> bytes:
+    """A PNG file of 8- or 16-bit pixels, (H, W, 1 or 3)."""
+    data = cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.shape[2] == 3 else pixels)[1]
+    tags = _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(profile)) if profile else _chunk(b"sRGB", b"\0") * is_srgb
+    if exif:
+        tags += _chunk(b"eXIf", exif.removeprefix(b"Exif\0\0"))
+    return data[:PNG_HEAD].tobytes() + tags + data[PNG_HEAD:].tobytes()
+
+
+def jpeg_bytes(pixels: Array, quality: int, profile: bytes | None = None, exif: bytes | None = None) -> bytes:
+    """A JPEG file of 8-bit pixels, (H, W, 1 or 3), with colour at full resolution."""
+    stream, image = io.BytesIO(), Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[..., 0])
+    image.save(stream, "JPEG", quality=quality, subsampling=0, icc_profile=profile, exif=exif or b"")
+    return stream.getvalue()

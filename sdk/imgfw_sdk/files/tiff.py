@@ -1,0 +1,60 @@
+"""TIFF of 8 or 16 bits or floats, with one page or many."""
+
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from tifffile import PHOTOMETRIC
+
+from imgfw_sdk.arrays import Array
+from imgfw_sdk.files.header import ORIENTATION_TAG, Header, colour_channels
+from imgfw_sdk.files.profiles import stored_encoding
+
+
+def _pages(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
+    """The pages that are not thumbnails."""
+    pages = [page.aspage() for page in file.pages]
+    return [page for page in pages if not page.is_reduced] or pages
+
+
+def read_header(path: Path) -> Header:
+    """The first page's header, once the file is known to be whole."""
+    with tifffile.TiffFile(path) as file:
+        pages = _pages(file)
+        ends = [start + size for p in pages for start, size in zip(p.dataoffsets, p.databytecounts, strict=True)]
+        if not pages or max(ends) > file.filehandle.size:
+            raise ValueError("it is truncated")
+        first = pages[0]
+        if len({(page.shape, page.dtype) for page in pages}) > 1:
+            raise ValueError("its pages differ in size or bit depth")
+        if first.photometric in (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.CFA):
+            raise ValueError(f"its colours are {PHOTOMETRIC(first.photometric).name}; save it as RGB or grey")
+        channels, dtype = colour_channels(first.samplesperpixel), np.dtype(first.dtype)
+        if first.photometric == PHOTOMETRIC.PALETTE:
+            channels, dtype = 3, np.dtype(np.uint8)
+        encoding = stored_encoding(np.dtype(np.uint8) if dtype.kind == "b" else dtype, first.iccprofile)
+        shape, orientation = (first.imagelength, first.imagewidth, channels), first.tags.valueof(ORIENTATION_TAG, 1)
+        return Header(shape, dtype, encoding, len(pages), first.iccprofile, None, int(orientation))
+
+
+def read_page(path: Path, page: int) -> Array:
+    """The stored pixels of one page."""
+    with tifffile.TiffFile(path) as file:
+        chosen = _pages(file)[page]
+        pixels: Array = chosen.asarray()
+        if chosen.photometric == PHOTOMETRIC.PALETTE and chosen.colormap is not None:
+            return (chosen.colormap.T >> 8).astype(np.uint8)[pixels]
+        if chosen.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind != "f":
+            pixels = ~pixels
+        if 8 < chosen.bitspersample < 16 or 1 < chosen.bitspersample < 8:
+            pixels <<= 8 * pixels.itemsize - chosen.bitspersample
+        return np.moveaxis(pixels, 0, -1) if chosen.axes.startswith("S") else pixels
+
+
+def write(path: Path, pixels: Array, profile: bytes | None = None) -> None:
+    """Write (H, W, 1 or 3) pixels as they are."""
+    is_colour = pixels.shape[2] == 3
+    layout = "rgb" if is_colour else "minisblack"
+    tifffile.imwrite(
+        path, pixels if is_colour else pixels[..., 0], photometric=layout, iccprofile=profile, metadata=None
+    )

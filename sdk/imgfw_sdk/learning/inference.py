@@ -1,0 +1,80 @@
+"""Running trained networks: loaded once, on the chosen device, in tiles."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from imgfw.runtime import progress
+from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.learning.devices import current_device, mixed_precision, placed
+from imgfw_sdk.learning.weights import Network, load_weights
+
+N = TypeVar("N", bound=Network)
+
+
+@functools.lru_cache(4)
+def _loaded(kind: type[Network], path: Path, device: torch.device, _version: object) -> Network:
+    return placed(load_weights(kind, path), device).eval().requires_grad_(False)
+
+
+def trained_network(kind: type[N], path: Path) -> N:
+    """The network in a weights file, ready on the current device. It is read again only if it changes."""
+    version = path.exists() and (path.stat().st_mtime_ns, path.stat().st_size)
+    return cast(N, _loaded(cast(type, kind), path.absolute(), current_device(), version))
+
+
+@contextmanager
+def inference() -> Iterator[torch.device]:
+    """The current device, with gradients off and mixed precision on."""
+    device = current_device()
+    with torch.inference_mode(), mixed_precision(device):
+        yield device
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A rectangle of pixels. It may pass the image's bottom and right edges by under one multiple."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+
+
+def _spans(length: int, side: int, halo: int, multiple: int) -> list[tuple[int, int, slice]]:
+    """Equal tiles along one axis: each one's start and length, and the part of the image that it decides."""
+    whole = multiple * math.ceil(length / multiple)
+    count = 1 if whole <= side else math.ceil((whole - 2 * halo) / (side - 2 * halo - multiple))
+    size = whole if count == 1 else multiple * math.ceil(((whole - 2 * halo) / count + 2 * halo) / multiple + 1)
+    starts = [multiple * round(each / multiple) for each in np.linspace(0, whole - size, count)]
+    seams = [0, *((a + size + b) // 2 for a, b in itertools.pairwise(starts)), length]
+    return [(start, size, slice(*kept)) for start, kept in zip(starts, itertools.pairwise(seams), strict=True)]
+
+
+def in_tiles(
+    work: Callable[[Tile], Tensor], shape: tuple[int, ...], side: int, halo: int, multiple: int = 1
+) -> FloatArray:
+    """The (C, H, W) result for an image of `shape`, from `work`, which gives (C, height, width) for a tile.
+
+    Tiles are at most `side` long, and start and end on a `multiple`, so strides line up as in one
+    pass. The `halo` nearest an inner edge, where a network lacks context, is taken from the next tile.
+    """
+    rows, columns = (_spans(length, side, halo, multiple) for length in shape[:2])
+    result = None
+    for (top, height, ys), (left, width, xs) in progress(list(itertools.product(rows, columns)), "Tiles"):
+        part = work(Tile(top, left, height, width))
+        if result is None:
+            result = np.empty((len(part), *shape[:2]), np.float32)
+        kept = part[:, ys.start - top : ys.stop - top, xs.start - left : xs.stop - left]
+        result[:, ys, xs] = kept.float().cpu().numpy()
+    assert result is not None
+    return result

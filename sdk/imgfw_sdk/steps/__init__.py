@@ -1,0 +1,33 @@
+"""The general steps, registered as any plugin's are."""
+
+from imgfw.hooks import hookimpl
+from imgfw.steps import Step
+from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
+from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask
+from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity
+
+__all__ = [
+    "DepthFromDisparity",
+    "PointsFromDepth",
+    "ReadDepth",
+    "ReadDisparity",
+    "ReadImage",
+    "ReadMask",
+    "ScoreDepth",
+    "ScoreDisparity",
+]
+
+
+@hookimpl
+def imgfw_steps() -> dict[str, type[Step]]:
+    """The steps by name."""
+    return {
+        "image.read": ReadImage,
+        "mask.read": ReadMask,
+        "disparity.read": ReadDisparity,
+        "disparity.depth": DepthFromDisparity,
+        "disparity.score": ScoreDisparity,
+        "depth.read": ReadDepth,
+        "depth.points": PointsFromDepth,
+        "depth.score": ScoreDepth,
+    }

@@ -1,0 +1,156 @@
+"""Values a pixel. Row 0 is the top, column 0 the left, and NaN means no value."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from imgfw.data import Data, Panel
+from imgfw.errors import InputError
+from imgfw_sdk.arrays import Array, BoolArray, FloatArray, quantised, unit_range
+from imgfw_sdk.files.images import write_values
+from imgfw_sdk.pictures import Palette, coloured, map_panel, usual_range
+from imgfw_sdk.types.formats import extension_for
+from imgfw_sdk.types.image import Image
+
+
+@dataclass(frozen=True, eq=False)
+class Map(Data):
+    """One float32 a pixel, (H, W). A PNG of it is a coloured picture; the other formats hold the values."""
+
+    values: FloatArray
+
+    formats = (".pfm", ".tif", ".tiff", ".npy", ".png")
+
+    def __post_init__(self) -> None:
+        if np.ndim(self.values) != 2:
+            raise ValueError(f"A {type(self).__name__} is (H, W), not {np.shape(self.values)}.")
+        object.__setattr__(self, "values", np.asarray(self.values, np.float32))
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """The values in a PFM, float TIFF or `.npy` file."""
+        pixels = Image.read(path).pixels
+        if pixels.dtype.kind != "f" or pixels.shape[2] != 1:
+            raise InputError(f"{path}: a {cls.__name__} is one channel of floats, as in PFM, TIFF or .npy.")
+        return cls(pixels[..., 0])
+
+    def scale(self) -> tuple[tuple[float, float], Palette, str]:
+        """The limits, palette and label of the colour bar."""
+        return usual_range(self.values), "viridis", ""
+
+    def save(self, path: Path | str) -> None:
+        """Write the values, or their picture."""
+        if extension_for(self, path) == ".png":
+            limits, palette, _ = self.scale()
+            Image(coloured(self.values, *limits, palette)).save(path)
+        else:
+            write_values(Path(path), self.values[..., None])
+
+    def view(self) -> list[Panel]:
+        """The map with its colour bar."""
+        return [map_panel(self.values, *self.scale())]
+
+
+@dataclass(frozen=True, eq=False)
+class Disparity(Map):
+    """Larger is nearer. "px" is pixels between neighbouring views, and zero on the plane of focus.
+
+    A "relative" one is known only up to a positive scale and an offset.
+    """
+
+    unit: Literal["px", "relative"] = "px"
+
+    def scale(self) -> tuple[tuple[float, float], Palette, str]:
+        """Near is red."""
+        return usual_range(self.values), "turbo", f"{self.unit}; larger is nearer"
+
+
+@dataclass(frozen=True, eq=False)
+class Depth(Map):
+    """Distance along the optical axis, so larger is farther: in metres, or "relative"."""
+
+    unit: Literal["m", "relative"] = "m"
+
+    def scale(self) -> tuple[tuple[float, float], Palette, str]:
+        """Near is red, as for disparity."""
+        return usual_range(self.values), "turbo reversed", f"{self.unit}; larger is farther"
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence(Map):
+    """From 0, a guess, to 1, sure."""
+
+    def scale(self) -> tuple[tuple[float, float], Palette, str]:
+        """Always the whole range."""
+        return (0, 1), "viridis", "0 is a guess, 1 is sure"
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorMap(Map):
+    """An estimate less the truth, in `unit`. Its picture spans ±`limit`."""
+
+    unit: str = ""
+    limit: float = 1.0
+
+    def scale(self) -> tuple[tuple[float, float], Palette, str]:
+        """No error is white."""
+        return (-self.limit, self.limit), "diverging", f"{self.unit}; estimate − truth"
+
+
+@dataclass(frozen=True, eq=False)
+class Mask(Data):
+    """True inside, (H, W)."""
+
+    values: BoolArray
+
+    formats = (".png", ".tif", ".tiff")
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """The pixels of an image that are over half as bright as its brightest."""
+        brightness = unit_range(Image.read(path).pixels).max(2)
+        return cls(brightness > brightness.max() / 2)
+
+    def _image(self) -> Image:
+        return Image(self.values * np.uint8(255))
+
+    def save(self, path: Path | str) -> None:
+        """Write it in black and white."""
+        extension_for(self, path)
+        self._image().save(path)
+
+    def view(self) -> list[Panel]:
+        """White inside."""
+        return self._image().view()
+
+
+@dataclass(frozen=True, eq=False)
+class Normals(Data):
+    """Unit vectors, (H, W, 3): x right, y up, z towards the camera."""
+
+    values: FloatArray
+
+    formats = (".png", ".pfm", ".tif", ".tiff", ".npy")
+
+    def _colours(self) -> Array:
+        return quantised((self.values + 1) / 2, 16)
+
+    def save(self, path: Path | str) -> None:
+        """Write the vectors, or as PNG a 16-bit OpenGL normal map, black where there is none."""
+        if extension_for(self, path) == ".png":
+            Image(self._colours(), "linear").save(path)
+        else:
+            write_values(Path(path), self.values.astype(np.float32))
+
+    def view(self) -> list[Panel]:
+        """The normal map."""
+        return Image(self._colours()).view()
+
+
+def require_same_size(**arrays: Array) -> None:
+    """Raise InputError unless the arrays, given by their names for the user, are equally tall and wide."""
+    if len({array.shape[:2] for array in arrays.values()}) > 1:
+        sizes = ", ".join(f"the {name} is {array.shape[1]}×{array.shape[0]}" for name, array in arrays.items())
+        raise InputError(f"The sizes differ: {sizes}.")
