@@ -1,0 +1,1 @@
+"""From files to a LightField whose axes run the right way."""

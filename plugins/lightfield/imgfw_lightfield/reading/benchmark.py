@@ -1,0 +1,49 @@
+"""The 4D Light Field Benchmark's `parameters.cfg`."""
+
+import math
+import re
+from pathlib import Path
+
+from imgfw_sdk import Camera, InputError
+
+_SETTING = re.compile(r"""^[ \t]*"?(\w+)"?[ \t]*[=:][ \t]*["']?([^#;"'\r\n]*)""", re.MULTILINE)
+
+
+class Parameters:
+    """The settings of one file. Sections are ignored, since no name occurs in two."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._text = path, path.read_text("utf-8-sig", "replace")
+        self._settings = list(_SETTING.finditer(self._text))
+        if not self._settings:
+            raise InputError(f'{path}: has no "name = value" lines in UTF-8.')
+
+    def _number(self, name: str, infinite: bool = False) -> float:
+        found = [each for each in self._settings if each[1].lower() == name]
+        if not found:
+            raise InputError(f"{self._path}: {name} is missing. Add it, or remove the file to do without a camera.")
+        line, text = self._text.count("\n", 0, found[-1].start()) + 1, found[-1][2].strip()
+        if any(each[2].strip() != text for each in found):
+            raise InputError(f"{self._path}:{line}: {name} is given twice, with different values.")
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not value > 0 or (math.isinf(value) and not infinite):
+            raise InputError(f'{self._path}:{line}: {name} is "{text}", not a positive number.')
+        return value
+
+    def grid(self) -> tuple[int, int] | None:
+        """Rows and columns of cameras, if the file gives them."""
+        if not any(each[1].lower().startswith("num_cams") for each in self._settings):
+            return None
+        return math.ceil(self._number("num_cams_y")), math.ceil(self._number("num_cams_x"))
+
+    def camera(self, height: int, width: int) -> Camera:
+        """The reference camera for views of this size. The sensor's size is its longer side's."""
+        return Camera(
+            focal_length_px=self._number("focal_length_mm") / self._number("sensor_size_mm") * max(height, width),
+            centre_px=((width - 1) / 2, (height - 1) / 2),
+            baseline_m=self._number("baseline_mm") / 1000,
+            focus_distance_m=self._number("focus_distance_m", infinite=True),
+        )

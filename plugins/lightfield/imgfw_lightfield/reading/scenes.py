@@ -1,0 +1,83 @@
+"""Reads a folder of views, a stack in one file, or one packed image."""
+
+import re
+from pathlib import Path
+from typing import TypeVar
+
+from imgfw_lightfield.grid import Offset
+from imgfw_lightfield.reading import names
+from imgfw_lightfield.reading.axes import ALL_AXES, BENCHMARK, GANTRY, Axes, found_axes
+from imgfw_lightfield.reading.benchmark import Parameters
+from imgfw_lightfield.reading.packed import Layout, unpacked
+from imgfw_lightfield.scene import Scene
+from imgfw_lightfield.thumbnails import SMALLEST_FLOW_SIDE
+from imgfw_sdk import Depth, Disparity, FileFrames, Frames, InputError, LightField, Map, find_file, image_files
+from imgfw_sdk.transfer import Encoding
+
+M = TypeVar("M", bound=Map)
+
+MOST_VIEWS = 4096
+_NAMINGS = {r"input_cam\d+": BENCHMARK, r"out_\d+_\d+_-?\d+\.\d+_.*": GANTRY}
+
+
+def _named_axes(file: Path) -> Axes | None:
+    return next((axes for pattern, axes in _NAMINGS.items() if re.fullmatch(pattern, file.stem.lower())), None)
+
+
+def _steps_from_middle(places: list[names.Place]) -> list[Offset]:
+    """Each place as (columns, rows) from the reference: the view nearest the middle, or the first of those."""
+    middle = [(min(axis) + max(axis)) / 2 for axis in zip(*places, strict=True)]
+    row, column = min(places, key=lambda place: (place[0] - middle[0]) ** 2 + (place[1] - middle[1]) ** 2)
+    return [(place[1] - column, place[0] - row) for place in places]
+
+
+def _require_usable(frames: Frames, path: Path) -> None:
+    height, width, _ = frames.shape
+    if min(height, width) < SMALLEST_FLOW_SIDE:
+        raise InputError(
+            f"{path}: the views are {width}×{height}; they must be {SMALLEST_FLOW_SIDE} px or more a side."
+        )
+    if not 3 <= len(frames) <= MOST_VIEWS:
+        raise InputError(f"{path}: a light field has from 3 to {MOST_VIEWS:,} views, not {len(frames):,}.")
+
+
+def _truth(kind: type[M], path: Path, name: str, frames: Frames) -> M | None:
+    file = find_file(path, name) if path.is_dir() else None
+    truth = kind.read(file) if file else None
+    if truth and truth.values.shape != frames.shape[:2]:
+        sizes = ("×".join(map(str, shape[1::-1])) for shape in (truth.values.shape, frames.shape))
+        raise InputError("{}: is {}, but the views are {}.".format(file, *sizes))
+    return truth
+
+
+def read_scene(
+    path: Path,
+    grid: names.Place | None = None,
+    layout: Layout | None = None,
+    axes: str | None = None,
+    encoding: Encoding | None = None,
+) -> Scene:
+    """The light field at `path`, with the benchmark's camera and truth where a folder has them."""
+    images = [each for each in image_files(path) if each.stem[:3].lower() != "gt_"] if path.is_dir() else [path]
+    if not images:
+        raise InputError(f"{path}: holds truth, but no views.")
+    files = names.view_files(images)
+    settings = find_file(path, "parameters.cfg") if path.is_dir() else None
+    parameters = Parameters(settings) if settings else None
+    frames: Frames = FileFrames(files, encoding)
+    is_packed = len(frames) == 1
+    if is_packed:
+        frames, places = unpacked(frames.image(0), files[0], layout, grid)
+    _require_usable(frames, path)
+    if not is_packed:
+        places = names.places(files, frames, grid or (parameters.grid() if parameters else None))
+    steps = _steps_from_middle(places)
+    chosen = ALL_AXES[axes] if axes else found_axes(frames, steps, _named_axes(files[0]))
+    light_field = LightField(frames, tuple(map(chosen.offset, steps)))
+    return Scene(
+        light_field,
+        light_field.at(0, 0),
+        parameters.camera(*frames.shape[:2]) if parameters else None,
+        _truth(Disparity, path, "gt_disp_lowres.pfm", frames),
+        _truth(Depth, path, "gt_depth_lowres.pfm", frames),
+    )
