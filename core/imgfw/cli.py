@@ -16,6 +16,8 @@ from imgfw.registry import installed_plugins
 from imgfw.report import figure_text
 from imgfw.runtime import Device
 
+_BAD_PATHS = (errno.EACCES, errno.EEXIST, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EROFS)
+
 
 def _as_changes(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if bare := [pair for pair in pairs if "=" not in pair]:
@@ -60,9 +62,12 @@ class _Commands(click.Group):
             click.echo(str(error), err=True)
             ctx.exit(2)
         except OSError as error:
-            if error.errno != errno.ENOSPC:
+            if error.errno == errno.ENOSPC:
+                raise click.ClickException(str(error)) from error
+            if error.errno not in _BAD_PATHS or error.filename is None:
                 raise
-            raise click.ClickException(str(error)) from error
+            click.echo(f"{error.filename}: {error.strerror}.", err=True)
+            ctx.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,7 +7,7 @@ from typing import Any
 from imgfw.data import Data, Panel
 from imgfw.execution import Outcome
 from imgfw.pipeline.plan import Plan, paths_in
-from imgfw.steps import Capture, Evaluator
+from imgfw.steps import Capture
 
 MOST_OF_A_LIST = 12
 
@@ -44,11 +44,11 @@ def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, An
     """The page for a run; `record` is what goes into its run.json."""
     import jinja2
 
-    sections: dict[str, list[tuple[str, str, Panel]]] = {"Results": [], "Errors": [], "Inputs": []}
+    sections: dict[str, dict[bytes, tuple[str, str, Panel]]] = {"Results": {}, "Inputs": {}}
     for name, outcome in outcomes.items():
-        step = plan.nodes[name].step
-        section = "Inputs" if isinstance(step, Capture) else "Errors" if isinstance(step, Evaluator) else "Results"
-        sections[section] += _panels(name, outcome)
+        section = sections["Inputs" if isinstance(plan.nodes[name].step, Capture) else "Results"]
+        for entry in _panels(name, outcome):
+            section.setdefault(entry[2].picture, entry)  # The same picture is shown once.
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("imgfw"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
@@ -57,6 +57,7 @@ def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, An
         title=Path(plan.name).name,
         subject=", ".join(path.name for path in plan.paths),
         sections=sections,
+        about={name: (type(node.step).__doc__ or "").strip() for name, node in plan.nodes.items()},
         steps=[(name, plan.nodes[name].use, _parameters(plan, name), each) for name, each in outcomes.items()],
         seconds=sum(each.seconds for each in outcomes.values()),
         record=record,

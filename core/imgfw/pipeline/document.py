@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -78,6 +79,10 @@ def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[
         cause = each["msg"].removeprefix("Value error, ").rstrip(".")
         if each["type"] == "extra_forbidden":
             yield place, f'unknown {noun} "{place[-1]}". {nearest(place[-1], known)}'
+        elif each["type"] == "tuple_type" or (each["type"] == "missing" and isinstance(place[-1], int)):
+            yield place, f'"{name}" is {given}; write all its values in brackets, as in [1,2].'
+        elif each["type"] in ("string_type", "path_type") and isinstance(each["input"], int | float | date):
+            yield place, f'"{name}" reads as the number or date {each["input"]}; put it in quotes.'
         elif each["type"] == "missing":
             if place[:-1] not in misspelt:
                 yield place, f'the {noun} "{place[-1]}" is missing.'
@@ -116,7 +121,7 @@ def parse_yaml(text: bytes | str, source: Source) -> Any:
         raise InputError(f"{source.label}:{mark.line + 1}: not valid YAML: {cause}.") from error
     except InputError:
         raise
-    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+    except (YAMLError, RecursionError, ValueError, TypeError, AssertionError) as error:
         raise InputError(f"{source.label}: not valid YAML in UTF-8: {' '.join(str(error).split())}.") from error
 
 

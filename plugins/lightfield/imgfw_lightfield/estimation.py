@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from imgfw_lightfield.filters import gradient, local_mean
 from imgfw_lightfield.grid import Offset, ring
 from imgfw_lightfield.matching import match
 from imgfw_lightfield.networks.fen import LABELS, Fen
@@ -27,8 +28,15 @@ MOST_LABELS = 512
 TILE_VOXELS = 14_000_000  # Pixels times labels; about 1 GB at the peak.
 LONGEST_TILE = 640
 HALO = 32
+FAINTEST = 0.02  # 8-bit levels a pixel; any noise or shading is more.
 # A wide baseline is precise, but hides more behind each edge and has more labels to search.
 WIDEST_SPAN_BY_REACH = {8: 4, 4: 18, 3: 24, 2: 36, 1: math.inf}
+
+
+def _informative(window: Window) -> Tensor:
+    """0 in areas that are black, clipped or otherwise quite flat, where any disparity fits; else 1."""
+    activity = gradient(window.reference.mean(1, keepdim=True)).abs_().sum(1, keepdim=True).clamp_(max=1)
+    return local_mean(activity, 4).div_(FAINTEST).clamp_(max=1)
 
 
 def _solved(
@@ -45,7 +53,7 @@ def _solved(
             crop = Crop(views.loaded, tile.top, tile.left, origin)
             window = cut_window([crop], offsets, (tile.height, tile.width), labels, device)
             found, confidence = solve(window)
-            return torch.cat([origin + found / window.reach, confidence], 1)[0]
+            return torch.cat([origin + found / window.reach, confidence * _informative(window)], 1)[0]
 
         disparity, confidence = in_tiles(work, views.size, side, HALO, 16)
     return disparity, confidence

@@ -18,11 +18,11 @@ def write_submission(scenes: Sequence[Path], output: Path, recipe: str, changes:
     files = [(output / "disp_maps" / f"{name}.pfm", output / "runtimes" / f"{name}.txt") for name in names]
     if taken := [file for pair in files for file in pair if file.exists()]:
         raise InputError(f"{taken[0]}: exists. Move it, or choose another output folder.")
+    for file in files[0]:
+        file.parent.mkdir(parents=True, exist_ok=True)
     # The first run also pays for loading torch and the weights, which is no scene's time.
     run(recipe, scenes[0], set=changes, cache=False)
     steps = [run(recipe, scene, set=changes, cache=False).steps["depth"] for scene in progress(scenes, "Scenes")]
     for (map_file, time_file), step in zip(files, steps, strict=True):
-        for file in (map_file, time_file):
-            file.parent.mkdir(parents=True, exist_ok=True)
         step.outputs["disparity"].save(map_file)
         time_file.write_text(f"{step.seconds:.4f}\n")

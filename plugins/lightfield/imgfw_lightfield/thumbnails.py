@@ -17,9 +17,9 @@ def shrunk(pixels: Array, factor: int) -> Array:
     return cv2.resize(pixels[: height * factor, : width * factor], (width, height), interpolation=cv2.INTER_AREA)
 
 
-def levelled_grey(image: Image) -> FloatArray:
+def levelled_grey(image: Image, side: int = FLOW_SIDE) -> FloatArray:
     """A small perceptual grey copy with a mean of 1, so that dark views compare with bright ones."""
-    factor = min(-(-max(image.pixels.shape) // FLOW_SIDE), min(image.pixels.shape[:2]) // SMALLEST_FLOW_SIDE)
+    factor = min(-(-max(image.pixels.shape) // side), min(image.pixels.shape[:2]) // SMALLEST_FLOW_SIDE)
     colour = np.atleast_3d(np.nan_to_num(unit_range(shrunk(image.pixels, max(1, factor)))))
     grey = colour @ np.full(colour.shape[2], 1 / colour.shape[2], np.float32)
     if image.encoding == "linear":

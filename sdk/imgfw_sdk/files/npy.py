@@ -1,4 +1,4 @@
-"""NumPy files: (H, W), (H, W, C), or a stack of either."""
+"""NumPy files: (H, W), (H, W, C), or a stack or grid of either."""
 
 from pathlib import Path
 
@@ -13,9 +13,9 @@ def _stack(path: Path) -> Array:
     """The file as (N, H, W, C), not yet read. A last axis of up to four is taken for channels."""
     array = np.lib.format.open_memmap(path, "r")
     shaped = array if array.ndim > 2 and array.shape[-1] <= 4 else array[..., None]
-    if shaped.ndim not in (3, 4):
-        raise ValueError(f"its shape is {array.shape}, not (H, W), (H, W, C) or (N, H, W, C)")
-    return shaped if shaped.ndim == 4 else shaped[None]
+    if shaped.ndim not in (3, 4, 5):
+        raise ValueError(f"its shape is {array.shape}, not (H, W), (H, W, C), or a stack or grid of those")
+    return shaped.reshape(-1, *shaped.shape[-3:])
 
 
 def read_header(path: Path) -> Header:

@@ -1,5 +1,6 @@
 """TIFF of 8 or 16 bits or floats, with one page or many."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,9 @@ from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header, colour_channels
 from imgfw_sdk.files.profiles import stored_encoding
 
+# tifffile logs each fault of a damaged file; one message of ours takes their place.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
 
 def _pages(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
     """The pages that are not thumbnails."""
@@ -17,12 +21,18 @@ def _pages(file: tifffile.TiffFile) -> list[tifffile.TiffPage]:
     return [page for page in pages if not page.is_reduced] or pages
 
 
+def _points_to_a_lost_page(file: tifffile.TiffFile) -> bool:
+    """A whole file's chain of pages ends with an offset of zero."""
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    return file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize)
+
+
 def read_header(path: Path) -> Header:
     """The first page's header, once the file is known to be whole."""
     with tifffile.TiffFile(path) as file:
         pages = _pages(file)
         ends = [start + size for p in pages for start, size in zip(p.dataoffsets, p.databytecounts, strict=True)]
-        if not pages or max(ends) > file.filehandle.size:
+        if not pages or max(ends) > file.filehandle.size or _points_to_a_lost_page(file):
             raise ValueError("it is truncated")
         first = pages[0]
         if len({(page.shape, page.dtype) for page in pages}) > 1:

@@ -39,7 +39,11 @@ def _compared(
 
 
 class ScoreDisparity(Evaluator):
-    """Score disparity as the 4D Light Field Benchmark does: BadPix, MSE and Q25."""
+    """Score disparity as the 4D Light Field Benchmark does: BadPix, MSE and Q25.
+
+    BadPix is the percentage of pixels with an error over that many px. MSE, in px², and Q25, the
+    first quartile of the error in px, are multiplied by 100. Lower is better.
+    """
 
     border: int = Field(15, ge=0, description="Pixels left out at each edge.")
 

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from imgfw_lightfield.grid import VIEWS_AN_ARM, Offset, arm_of, ring, star_views
-from imgfw_lightfield.thumbnails import flow, levelled_grey
+from imgfw_lightfield.thumbnails import FLOW_SIDE, flow, levelled_grey
 from imgfw_sdk import Frames, in_threads, note
 from imgfw_sdk.arrays import Array, FloatArray
 
 CLEARLY_BETTER = 0.7  # A fit must leave this share of the named axes' misfit, or less, to overrule them.
 CLEAR_VOTE = 0.08  # The `occlusion_vote` that settles near and far where the names say nothing,
 OVERRULING_VOTE = 0.3  # and the one that overrules the gantry's naming, whose scenes differ in their axes.
+ENOUGH_FLOW = 0.6  # Pixels.
 WORST_FIT = 0.6  # Of the parallax itself. A larger misfit is no grid's.
 
 
@@ -53,15 +54,23 @@ def _misfit(flows: FloatArray, offsets: Array) -> float:
     return float(np.median(np.abs(flows - disparity[..., None] * offsets[:, None, None]).sum((0, 3)))) / len(flows)
 
 
-def _axes_by_parallax(flows: FloatArray, steps: list[Offset], usual: Axes) -> Axes:
-    """The axes that fit the flows best. Of two opposites, the one whose columns run as `usual` is given."""
+def _axes_by_parallax(flows: FloatArray, steps: list[Offset], usual: Axes) -> Axes | None:
+    """The axes that fit the flows best, or None if none fit.
+
+    Of two opposites, the one whose columns run as in `usual` is given.
+    """
     candidates = [each for each in ALL_AXES.values() if sum(each.column) == sum(usual.column)]
     misfits = {axes: _misfit(flows, np.array([axes.offset(each) for each in steps])) for axes in candidates}
     best = min(candidates, key=misfits.__getitem__)
-    parallax = float(np.median(np.abs(flows).sum((0, 3)))) / len(flows)
-    if misfits[best] > max(WORST_FIT * parallax, 0.5):
-        note("The views do not move as those of an even, rectified grid do; the result may be meaningless.")
+    if misfits[best] > max(WORST_FIT * float(np.median(np.abs(flows).sum((0, 3)))) / len(flows), 0.5):
+        return None
     return best if misfits[best] + 0.005 < CLEARLY_BETTER * misfits[usual] else usual
+
+
+def _probes(star: list[Offset]) -> list[Offset]:
+    """The last of `star` on each of four arms; those of the reference's row and column come first."""
+    ends = {arm_of(each): each for each in star}
+    return [ends[arm] for arm in sorted(ends, key=lambda arm: arm % 2)[:4]]
 
 
 def found_axes(frames: Frames, steps: Sequence[Offset], named: Axes | None) -> Axes:
@@ -70,20 +79,26 @@ def found_axes(frames: Frames, steps: Sequence[Offset], named: Axes | None) -> A
     `named` is what the files' naming usually means, if it is a known one.
     """
     star = star_views(steps, max(VIEWS_AN_ARM, min(ring(each) for each in steps if any(each))))
-    # Four views are enough for parallax: the outermost in the reference's row and column, if they exist.
-    ends = {arm_of(each): each for each in star}
-    probes = [ends[arm] for arm in sorted(ends, key=lambda arm: arm % 2)[:4]]
+    side = FLOW_SIDE * (1 if max(map(ring, star)) > 2 else 2)  # A narrow grid has less parallax to spare.
+    reference = levelled_grey(frames.image(steps.index((0, 0))), side)
 
     def greys(chosen: list[Offset]) -> Iterator[FloatArray]:
-        return in_threads(lambda step: levelled_grey(frames.image(steps.index(step))), chosen, "Finding the axes")
+        return in_threads(lambda step: levelled_grey(frames.image(steps.index(step)), side), chosen, "Finding the axes")
 
-    reference, *views = greys([(0, 0), *probes])
-    flows = np.stack([flow(reference, view)[::4, ::4] for view in views])
+    # Optical flow loses track of wide parallax, so the outer views are used only where the inner show little.
+    for probes in (_probes(star[::-1]), _probes(star)):
+        flows = np.stack([flow(reference, view)[::4, ::4] for view in greys(probes)])
+        if np.median(np.abs(flows).sum(3)) > ENOUGH_FLOW:
+            break
     axes = _axes_by_parallax(flows, probes, named or BENCHMARK)
+    if axes is None:
+        note("The views do not move as those of an even, rectified grid do; the result may be meaningless.")
+        return named or BENCHMARK
     if not axes == named == BENCHMARK:
         from imgfw_lightfield.reading.occlusion import occlusion_vote
 
-        vote = occlusion_vote({(0, 0): reference} | dict(zip(map(axes.offset, star), greys(star), strict=True)))
+        lit = {axes.offset(step): grey for step, grey in zip(star, greys(star), strict=True) if grey.any()}
+        vote = occlusion_vote({(0, 0): reference} | lit) if lit else 0
         if vote < -(OVERRULING_VOTE if axes == named else CLEAR_VOTE):
             axes = axes.reversed()
         elif vote < CLEAR_VOTE and axes != named:

@@ -39,8 +39,10 @@ class Parameters:
             return None
         return math.ceil(self._number("num_cams_y")), math.ceil(self._number("num_cams_x"))
 
-    def camera(self, height: int, width: int) -> Camera:
-        """The reference camera for views of this size. The sensor's size is its longer side's."""
+    def camera(self, height: int, width: int) -> Camera | None:
+        """The reference camera for views of this size, unless the file gives only a grid."""
+        if all(each[1].lower().startswith("num_cams") for each in self._settings):
+            return None
         return Camera(
             focal_length_px=self._number("focal_length_mm") / self._number("sensor_size_mm") * max(height, width),
             centre_px=((width - 1) / 2, (height - 1) / 2),

@@ -12,6 +12,7 @@ from imgfw_lightfield.weights import shipped_weights
 from imgfw_sdk import ArrayFrames, LightField
 from imgfw_sdk.arrays import FloatArray, quantised
 
+UNLIT = 0.01  # Of white.
 DOUBT = 30  # Misfit added to both sides of the balance, so that a few pixels decide nothing.
 
 
@@ -21,10 +22,18 @@ def _hiding_score(views: dict[Offset, FloatArray]) -> float:
     frames = ArrayFrames([quantised(0.9 * view / white, 16) for view in views.values()])
     disparity, _ = network_disparity(LightField(frames, tuple(views)), shipped_weights("default"), passes=1)
     (height, width), (y, x) = disparity.shape, np.indices(disparity.shape, np.float32)
+    # A lenslet camera's black corners move with the view, and hide the scene as no surface does.
+    unlit = np.min(list(views.values()), axis=0) < UNLIT * white
+    lit = ~cv2.dilate(
+        cv2.morphologyEx(unlit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))), np.ones((21, 21))
+    ).astype(bool)
+    # Nor is the frame's edge an occluder, so only what stays inside every view counts.
+    border = round(max(map(ring, views)) * float(np.percentile(np.abs(disparity), 90))) + 2
+    lit &= (np.minimum(x, width - 1 - x) > border) & (np.minimum(y, height - 1 - y) > border)
     hidden = hiding = 0.0
     for (right, down), view in list(views.items())[1:]:
         to_x, to_y = x - disparity * right, y - disparity * down
-        inside = (to_x > 0) & (to_y > 0) & (to_x < width - 1) & (to_y < height - 1)
+        inside = lit & (to_x > 0) & (to_y > 0) & (to_x < width - 1) & (to_y < height - 1)
         difference = np.abs(cv2.remap(view, to_x, to_y, cv2.INTER_LINEAR) - views[0, 0])[inside]
         misfit, own = np.log1p(difference * (255 / white)), disparity[inside]
         target = (np.rint(to_y) * width + np.rint(to_x)).astype(np.intp)[inside]

@@ -13,7 +13,7 @@ from imgfw_sdk.arrays import Array, FloatArray
 Layout: TypeAlias = Literal["lenslet", "mosaic"]
 
 COUNTS = range(3, 18)
-JPEG_PERIODS = (4, 8, 16)  # Compression leaves these in any image, so they are believed last.
+JPEG_PERIODS = (4, 8, 16)  # Compression leaves these in any image, so they are not taken for lenslets.
 LENSLET_RIM = 3  # Of a Lytro's 14 or 15 pixels a lenslet, those this near the rim are dark or mixed.
 
 
@@ -38,7 +38,7 @@ def _mosaic_count(lines: FloatArray) -> int:
     def change(shift: int) -> float:
         return float(np.abs(lines[:, shift:] - lines[:, :-shift]).mean())
 
-    counts = [n for n in COUNTS if width % n == 0 and width // n >= 32]
+    counts = [n for n in (2, *COUNTS) if width % n == 0 and width // n >= 32]
     ratios = {n: change(width // n) / (change(width // n // 2) + 1e-9) for n in counts}
     alike = [n for n in counts if ratios[n] < 0.6]
     return min(alike, key=lambda n: change(width // n), default=1)
@@ -50,11 +50,10 @@ def _found_packing(pixels: Array, layout: Layout | None) -> tuple[Layout, Place]
     # A multiple of the pitch explains as much as the pitch itself.
     pitch = min(each for each in COUNTS if evidence[each] >= 0.95 * max(evidence.values()))
     is_lenslet = layout != "mosaic" and evidence[pitch] > 0.4
-    if layout != "lenslet" and not (is_lenslet and pitch not in JPEG_PERIODS):
-        rows, columns = map(_mosaic_count, axes)
-        if rows * columns > 1:
-            return "mosaic", (rows, columns)
-    return ("lenslet", (pitch, pitch)) if is_lenslet else None
+    if is_lenslet and (layout == "lenslet" or pitch not in JPEG_PERIODS):
+        return "lenslet", (pitch, pitch)
+    rows, columns = map(_mosaic_count, axes)
+    return ("mosaic", (rows, columns)) if rows * columns > 1 and layout != "lenslet" else None
 
 
 def unpacked(image: Image, source: Path, layout: Layout | None, grid: Place | None) -> tuple[Frames, list[Place]]:

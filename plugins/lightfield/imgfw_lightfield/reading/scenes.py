@@ -1,5 +1,6 @@
 """Reads a folder of views, a stack in one file, or one packed image."""
 
+import math
 import re
 from pathlib import Path
 from typing import TypeVar
@@ -24,11 +25,16 @@ def _named_axes(file: Path) -> Axes | None:
     return next((axes for pattern, axes in _NAMINGS.items() if re.fullmatch(pattern, file.stem.lower())), None)
 
 
-def _steps_from_middle(places: list[names.Place]) -> list[Offset]:
-    """Each place as (columns, rows) from the reference: the view nearest the middle, or the first of those."""
+def _steps_from_middle(places: list[names.Place], keep_spacing: bool) -> list[Offset]:
+    """Each place as (columns, rows) from the reference: the view nearest the middle, or the first of those.
+
+    Places such as 10, 20, 30 count as neighbours, unless a camera's baseline says what one step is.
+    """
     middle = [(min(axis) + max(axis)) / 2 for axis in zip(*places, strict=True)]
-    row, column = min(places, key=lambda place: (place[0] - middle[0]) ** 2 + (place[1] - middle[1]) ** 2)
-    return [(place[1] - column, place[0] - row) for place in places]
+    row, column = min(sorted(places), key=lambda place: (place[0] - middle[0]) ** 2 + (place[1] - middle[1]) ** 2)
+    steps = [(place[1] - column, place[0] - row) for place in places]
+    unit = 1 if keep_spacing else math.gcd(*(each for step in steps for each in step))
+    return [(right // unit, down // unit) for right, down in steps]
 
 
 def _require_usable(frames: Frames, path: Path) -> None:
@@ -65,19 +71,24 @@ def read_scene(
     settings = find_file(path, "parameters.cfg") if path.is_dir() else None
     parameters = Parameters(settings) if settings else None
     frames: Frames = FileFrames(files, encoding)
-    is_packed = len(frames) == 1
-    if is_packed:
+    named = _named_axes(files[0])
+    if len(frames) == 1:
         frames, places = unpacked(frames.image(0), files[0], layout, grid)
-    _require_usable(frames, path)
-    if not is_packed:
-        places = names.places(files, frames, grid or (parameters.grid() if parameters else None))
-    steps = _steps_from_middle(places)
-    chosen = ALL_AXES[axes] if axes else found_axes(frames, steps, _named_axes(files[0]))
+        _require_usable(frames, path)
+    elif layout:
+        raise InputError(f'{path}: holds {len(frames)} images, but "layout" is for one. Give that image as the input.')
+    else:
+        _require_usable(frames, path)
+        usual = (9, 9) if named == BENCHMARK and files[-1].stem.endswith("080") else None
+        places = names.places(files, frames, grid or (parameters.grid() if parameters else None) or usual)
+    camera = parameters.camera(*frames.shape[:2]) if parameters else None
+    steps = _steps_from_middle(places, keep_spacing=camera is not None)
+    chosen = ALL_AXES[axes] if axes else found_axes(frames, steps, named)
     light_field = LightField(frames, tuple(map(chosen.offset, steps)))
     return Scene(
         light_field,
         light_field.at(0, 0),
-        parameters.camera(*frames.shape[:2]) if parameters else None,
+        camera,
         _truth(Disparity, path, "gt_disp_lowres.pfm", frames),
         _truth(Depth, path, "gt_depth_lowres.pfm", frames),
     )

@@ -2,7 +2,7 @@
 steps:
   scene:
     use: lightfield.simulate
-    with: {seed: 0, size: 384, objects: 6}
+    with: {seed: 9, size: 256, objects: 5}
   depth:
     use: lightfield.disparity
     from: {light_field: scene.light_field}

@@ -29,7 +29,7 @@ def _fractal(rng: np.random.Generator, size: int) -> FloatArray:
 
 def _patches(rng: np.random.Generator, size: int) -> FloatArray:
     field = smooth_noise(rng, size, log_uniform(rng, 6, 90))
-    return np.sign(field - rng.random())
+    return np.where(field > rng.random(), np.float32(1), np.float32(-1))
 
 
 def _speckles(rng: np.random.Generator, size: int) -> FloatArray:

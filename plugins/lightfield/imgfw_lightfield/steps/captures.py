@@ -21,7 +21,9 @@ class ReadLightField(Capture):
     """
 
     path: Path = Field(description="A folder of views, a multi-page file, or one packed image.")
-    grid: Grid | None = Field(None, description="Rows and columns of views; for lenslets, their pitch.")
+    grid: Grid | None = Field(
+        None, description="Rows and columns, where the names do not give them; for lenslets, the pitch."
+    )
     layout: Literal["lenslet", "mosaic"] | None = Field(None, description="How one image holds the views.")
     axes: AxesName | None = Field(None, description="How the camera moves to the next column, then to the next row.")
     encoding: Literal["srgb", "linear"] | None = Field(None, description="Overrules the files' transfer curve.")

@@ -7,9 +7,9 @@ import numpy as np
 
 from imgfw_lightfield.grid import FULL_GRID, STAR, Offset
 from imgfw_lightfield.reading.scenes import read_scene
-from imgfw_lightfield.training.pool import SCENE_SIZE, Example, simulated_pool
+from imgfw_lightfield.training.pool import Example, simulated_pool
 from imgfw_lightfield.training.settings import Settings
-from imgfw_lightfield.training.tasks import FenTask, VolumeNetTask
+from imgfw_lightfield.training.tasks import LARGEST_CROP, FenTask, VolumeNetTask
 from imgfw_lightfield.views import Views
 from imgfw_sdk import InputError, progress
 from imgfw_sdk.arrays import quantised, unit_range
@@ -27,8 +27,8 @@ def _own_examples(folder: Path, offsets: tuple[Offset, ...]) -> list[Example]:
         views = Views(scene.light_field)
         if scene.truth is None or not np.isfinite(scene.truth.values).all():
             raise InputError(f"{path}: training needs gt_disp_lowres.pfm, with a value at every pixel.")
-        if views.load(offsets) or min(views.size) < SCENE_SIZE:
-            raise InputError(f"{path}: training needs a 9×9 grid of views, {SCENE_SIZE} px or more a side.")
+        if views.load(offsets) or min(views.size) < LARGEST_CROP:
+            raise InputError(f"{path}: training needs a 9×9 grid of views, {LARGEST_CROP} px or more a side.")
         in_colour = {
             offset: np.broadcast_to(quantised(unit_range(view), 8), (3, *views.size))
             for offset, view in views.loaded.items()

@@ -14,6 +14,8 @@ from imgfw_lightfield.training.losses import GOOD, stage_loss
 from imgfw_lightfield.training.pool import SCENE_SIZE, Example
 from imgfw_lightfield.training.settings import Settings
 
+LARGEST_CROP = 96
+
 
 def _figures(errors: list[Tensor]) -> dict[str, float]:
     """The benchmark's figures, from errors in the labels of a 9×9 grid."""
@@ -35,7 +37,7 @@ class VolumeNetTask:
 
     def loss(self, network: VolumeNet, rng: np.random.Generator, device: torch.device) -> Tensor:
         """Small crops give varied batches; large ones teach the coarsest levels."""
-        size = int(rng.choice((48, 64, 64, 96)))
+        size = int(rng.choice((48, 64, 64, LARGEST_CROP)))
         batch = max(1, self.settings.batch_pixels // size**2)
         window, truth = random_batch(self.pool, random_grid(rng), size, batch, rng, device)
         stages = network(window, int(rng.choice((1, 2, 2, 3))))

@@ -1,0 +1,59 @@
+"""The manual's examples run as written, on a simulated scene in the folder `views`."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import imgfw
+from imgfw.registry import Registry, installed_plugins
+from imgfw_sdk import Image
+from real_data import ROOT
+
+DOCS = ROOT / "docs"
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("example", sorted(DOCS.glob("examples/*.yaml")), ids=lambda path: path.name)
+def test_an_example_pipeline_runs_every_step(views, example):
+    assert {step.status for step in imgfw.run(example, views, "out").steps.values()} == {"ran"}
+
+
+def test_the_pipeline_in_the_manual_runs(views):
+    Path("depth.yaml").write_text(blocks("pipelines.md", "yaml")[0])
+    imgfw.run("depth.yaml", output="out")
+    assert Image.read("out/centre.png").pixels.itemsize == 2
+
+
+def test_the_light_field_commands_run(views, imgfw_command):
+    (views / "parameters.cfg").write_text(blocks("lightfield.md", "ini")[0])
+    for line in "".join(blocks("lightfield.md", "sh")).splitlines():
+        assert imgfw_command(*shlex.split(line)[1:]).exit_code == 0, line
+
+
+def test_the_python_examples_run(views):
+    for code in blocks("python.md", "python"):
+        exec(code, {})
+    assert Path("out/disparity.pfm").exists()
+    assert Path("disparity.pfm").exists()
+
+
+def test_the_example_plugin_works(scene, tmp_path, monkeypatch):
+    Path("imgfw_gain.py").write_text(blocks("plugins.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    registry = Registry()
+    registry.add("gain", lambda: __import__("imgfw_gain"))
+    darker = registry.steps["gain.apply"](stops=-1).estimate(scene.image)
+    assert darker.linear().mean() == pytest.approx(scene.image.linear().mean() / 2, rel=0.01)
+
+
+def test_links_lead_somewhere_and_named_steps_exist():
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        text = page.read_text("utf-8")
+        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        assert set(re.findall(r"[` =](lightfield\.\w+)", text)) <= installed_plugins().owners.keys()
