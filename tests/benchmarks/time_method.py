@@ -10,8 +10,10 @@ from benchmarks.warm import warm_seconds
 from imgfw.registry import installed_plugins
 from imgfw_lightfield import ReadLightField
 from imgfw_sdk import ArrayFrames, LightField
+from imgfw_sdk.learning.devices import reuse_freed_memory
 
 if sys.argv[1] == "epinet":
+    reuse_freed_memory()  # As our own networks have it.
     network, (volumes,) = Epinet().eval().to(memory_format=torch.channels_last), Epinet.example("cpu")
     with torch.inference_mode(), torch.autocast("cpu", enabled=sys.argv[2] == "bfloat16"):
         print(warm_seconds(lambda: network(volumes), 3)[0])

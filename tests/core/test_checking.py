@@ -44,6 +44,8 @@ def test_a_fault_is_told_with_its_line_and_remedy(run_toy, old, new, message):
         ("number.txt", "2067", "p.yaml:1: .*put it in quotes"),
         ("number.txt", "~nobody-here/a", "p.yaml:1: .*no such file"),
         ("input:", "%YAML 1.5\n---\ninput:", "p.yaml.*not valid YAML"),
+        ("use: toy.read", "use:\xa0toy.read", "no-break spaces"),
+        ("txt: second", "txt:", 'p.yaml:15: "result.txt" has no value'),
         ("input: number.txt\n", "\n", "p.yaml:5: needs an input"),
         ("{path: $input}", "{path: $input", "p.yaml:5: not valid YAML"),
         ("  second:", "  first:", "p.yaml:9: .*duplicate key"),

@@ -86,6 +86,8 @@ def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[
         elif each["type"] == "missing":
             if place[:-1] not in misspelt:
                 yield place, f'the {noun} "{place[-1]}" is missing.'
+        elif each["input"] is None:
+            yield place, f'"{name}" has no value.'
         elif each["type"] in ("model_type", "dict_type"):
             yield place, f'"{name}" should hold "name: value" lines, not {given}.'
         else:
@@ -118,6 +120,8 @@ def parse_yaml(text: bytes | str, source: Source) -> Any:
         cause = " ".join(str(error.problem).split())
         if "'\\t'" in cause:
             cause = "it has a tab; indent with spaces"
+        elif isinstance(text, bytes) and "\xa0".encode() in text:
+            cause += "; the file has no-break spaces, as from a web page, which must be plain ones"
         raise InputError(f"{source.label}:{mark.line + 1}: not valid YAML: {cause}.") from error
     except InputError:
         raise

@@ -66,7 +66,7 @@ def _by_cost_volume(
     low, high = span or disparity_range(views)
     offsets = views.star(next(reach for reach, widest in WIDEST_SPAN_BY_REACH.items() if high - low <= widest))
     reach, origin = max(map(ring, offsets)), round((low + high) / 2)
-    count = 4 * math.ceil(max((high - low) * reach + 2, 8) / 4)
+    count = 4 * math.ceil(max((high - low) * reach + 1, 8) / 4)
     if count > MOST_LABELS:
         raise InputError(f"Disparity from {low:.0f} to {high:.0f} px is too wide a range. Shrink the views.")
     first = round(((low + high) / 2 - origin) * reach - (count - 1) / 2)

@@ -29,6 +29,8 @@ def relative_gain(blocks: FloatArray, reference: FloatArray) -> FloatArray | Non
     ratios = np.log(np.maximum(blocks[lit] / reference[lit], 1e-3))
     offsets = np.median(ratios, axis=0)
     plain, rest = ratios.mean(1), (ratios - offsets).mean(1)
+    if np.abs(offsets).max() < SLIGHT and np.median(np.abs(rest)) < SLIGHT / 2:
+        return None
     y, x = np.meshgrid(*(np.linspace(-1, 1, length) for length in lit.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], -1)
     misfit = rest

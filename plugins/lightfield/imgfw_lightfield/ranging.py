@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from imgfw_lightfield.filters import blurred
-from imgfw_lightfield.grid import ring
+from imgfw_lightfield.grid import arm_of, ring
 from imgfw_lightfield.thumbnails import shrunk
 from imgfw_lightfield.views import Views
 from imgfw_lightfield.volume import COST_FLOOR, arm_costs
@@ -21,7 +21,7 @@ STRAY_SHARE = 3e-4  # Of the clear matches, ignored at each end of the range.
 
 def _clear_matches(views: Views, reach: int, factor: int, low: float, high: float) -> tuple[float, float] | None:
     """The range of the pixels that match one disparity clearly, in views shrunk by `factor`."""
-    offsets = views.star(reach)
+    offsets = list({arm_of(each): each for each in views.star(reach)}.values())  # The outermost of each arm.
     small = {}
     for offset in ((0, 0), *offsets):
         planes = [shrunk(plane, factor).astype(np.float32) for plane in views.loaded[offset]]
@@ -54,5 +54,5 @@ def disparity_range(views: Views) -> tuple[float, float]:
     # Thin things, which the rough pass cannot see, may lie well outside what it found.
     doubt = max(3, rough / 2, (high - low) / 4)
     low, high = _clear_matches(views, max(2, min(fine, 4)), fine, low - doubt, high + doubt) or (low - 2, high + 2)
-    margin = 0.25 + 0.04 * (high - low)
+    margin = 0.2 + 0.04 * (high - low)
     return low - margin, high + margin

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from imgfw_lightfield.exposure import TOO_DARK, block_light, evened_light, relative_gain
@@ -38,7 +39,7 @@ class Views:
             pixels = quantised(values, 8 if pixels.dtype == np.uint8 else 16)
         if pixels.dtype == np.uint16:
             pixels = (pixels >> 1).view(np.int16)  # Not every device has unsigned 16-bit integers.
-        return np.ascontiguousarray(pixels.transpose(2, 0, 1))
+        return np.stack(cv2.split(pixels))
 
     def load(self, offsets: Iterable[Offset]) -> list[Offset]:
         """Load these views, and give those that are missing or too dark to use."""

@@ -48,6 +48,11 @@ def _resampled(image: Tensor, axis: int, start: float, length: int) -> Tensor:
     return total
 
 
+def _runs_backwards(offset: tuple[int, int]) -> bool:
+    """Whether `_shifted` gives this view's labels in falling order."""
+    return offset[::-1] > (0, 0)
+
+
 def _shifted(window: Window, view: Tensor, offset: tuple[int, int], phase: int) -> tuple[Tensor, float]:
     """A view lined up with the reference at every `reach`-th label from `phase`, (n, B, C, H, W).
 
@@ -85,23 +90,23 @@ def _fill_phase(target: Tensor, shifted: list[Tensor], reference: Tensor, scale:
         summed, *channels = total.unbind(2)
         for channel in channels:
             summed.add_(channel)
-        cost = summed.float().mul_(scale).clamp_(max=HIGHEST_COST)
+        cost = summed.float().mul_(scale).to(torch.int16).clamp_(max=HIGHEST_COST)
         target[..., band, :] = cost.flip(0) if flip else cost
 
 
-def arm_costs(window: Window) -> Tensor:
-    """Each arm's mean absolute difference to the reference, (8, D, B, H, W) int16 in COST_UNITS."""
+def _group_costs(window: Window, groups: list[list[int]]) -> Tensor:
+    """Each group of views' mean absolute difference to the reference, (groups, D, B, H, W) int16."""
     _, batch, channels = window.pixels.shape[:3]
     reference = (window.reference * PIXEL_UNITS).add_(0.5).to(torch.int16)
-    volume = reference.new_empty((len(window.arms), window.count, batch, *window.size))
-    for arm, members in enumerate(window.arms):
-        if (twin := window.arms.index(members)) < arm:
-            volume[arm] = volume[twin]
+    volume = reference.new_empty((len(groups), window.count, batch, *window.size))
+    for group, members in enumerate(groups):
+        if (twin := groups.index(members)) < group:
+            volume[group] = volume[twin]
             continue
         gain = PIXEL_UNITS * 255 / window.white
         views = [window.pixels[1 + i].to(torch.float32, copy=True).mul_(gain).add_(0.5) for i in members]
         offsets = [window.offsets[index] for index in members]
-        backwards = [offset[::-1] > (0, 0) for offset in offsets]
+        backwards = [_runs_backwards(offset) for offset in offsets]
         for phase in range(min(window.reach, window.count)):
             pairs = [_shifted(window, *each, phase) for each in zip(views, offsets, strict=True)]
             shifted = [
@@ -109,24 +114,35 @@ def arm_costs(window: Window) -> Tensor:
             ]
             # Interpolation smooths noise; uncorrected, blank areas would prefer half-pixel shifts.
             scale = COST_UNITS / (PIXEL_UNITS * channels * sum(noise for _, noise in pairs))
-            _fill_phase(volume[arm, phase :: window.reach], shifted, reference, scale, backwards[0])
+            _fill_phase(volume[group, phase :: window.reach], shifted, reference, scale, backwards[0])
     return volume
 
 
-def log_cost(cost: Tensor, terms: int = 1) -> Tensor:
-    """The float32 logarithm, in 8-bit levels, of a cost that is the sum of `terms` costs."""
-    return cost.float().add_(COST_FLOOR * terms).mul_(1 / (COST_UNITS * terms)).log_()
+def arm_costs(window: Window) -> Tensor:
+    """Each arm's mean absolute difference to the reference, (8, D, B, H, W) int16 in COST_UNITS."""
+    return _group_costs(window, window.arms)
 
 
-def _texture_window(window: Window) -> Window:
-    """Every other view's finest detail, which gloss and uneven exposure leave as it is."""
+def log_cost(cost: Tensor, terms: int = 1, out: Tensor | None = None) -> Tensor:
+    """The float32 logarithm, in 8-bit levels, of an int16 cost that is the sum of `terms` costs."""
+    values = cost.float() if out is None else out.copy_(cost)
+    return values.add_(COST_FLOOR * terms).mul_(1 / (COST_UNITS * terms)).log_()
+
+
+def _texture_costs(window: Window) -> Tensor:
+    """The cost of every other view's finest detail, which gloss and uneven exposure leave as it is.
+
+    (2, D, B, H, W): one for each half of the views.
+    """
     chosen = sorted({index for arm in window.arms for index in arm[::-2]})
     pixels = window.grey.new_empty((1 + len(chosen), window.grey.shape[1], 1, *window.grey.shape[2:]))
     for detail, index in zip(pixels[:, :, 0], (0, *(1 + each for each in chosen)), strict=True):
         torch.sub(window.grey[index], blurred(blurred(window.grey[index])), out=detail)
         detail.clamp_(-TEXTURE_LIMIT, TEXTURE_LIMIT).add_(TEXTURE_LIMIT).mul_(TEXTURE_GAIN)
     offsets = tuple(window.offsets[index] for index in chosen)
-    return dataclasses.replace(window, pixels=pixels, white=255, offsets=offsets)
+    halves = [[i for i, each in enumerate(offsets) if _runs_backwards(each) == back] for back in (False, True)]
+    details = dataclasses.replace(window, pixels=pixels, white=255, offsets=offsets)
+    return _group_costs(details, [halves[0] or halves[1], halves[1] or halves[0]])
 
 
 def summary_costs(window: Window, volume: Tensor) -> Tensor:
@@ -135,18 +151,17 @@ def summary_costs(window: Window, volume: Tensor) -> Tensor:
     They are for a point that all arms see, that three neighbouring arms see, that one arm sees,
     and for the texture alone.
     """
-    texture = arm_costs(_texture_window(window))
+    texture = _texture_costs(window)
     costs = volume.new_empty((4, *volume.shape[1:]), dtype=torch.float32)
     labels = max(1, BAND_VALUES * torch.get_num_threads() // volume[0, 0].numel())
     for start in range(0, window.count, labels if volume.is_cpu else window.count):
         part = slice(start, start + labels if volume.is_cpu else None)
-        arms, fine = volume[:, part], texture[0, part]
+        arms, fine = volume[:, part], texture[0, part] + texture[1, part]
         everyone, three, one = arms[0].clone(), arms[0] + arms[-1] + arms[-2], arms[0].clone()
         for index in range(1, len(arms)):
             everyone.add_(arms[index])
-            fine.add_(texture[index, part])
             torch.minimum(three, (arms[index] + arms[index - 1]).add_(arms[index - 2]), out=three)
             torch.minimum(one, arms[index], out=one)
-        for kind, (cost, terms) in enumerate(((everyone, 8), (three, 3), (one, 1), (fine, 8))):
-            costs[kind, part] = log_cost(cost, terms)
+        for kind, (cost, terms) in enumerate(((everyone, 8), (three, 3), (one, 1), (fine, 2))):
+            log_cost(cost, terms, costs[kind, part])
     return costs

@@ -1,5 +1,8 @@
 """Where networks run, and in what precision."""
 
+import ctypes
+import functools
+import platform
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,6 +13,20 @@ from imgfw.errors import InputError
 from imgfw.runtime import requested_device
 
 M = TypeVar("M", bound=nn.Module)
+
+KEPT_BYTES = 2**30
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Have the process keep up to KEPT_BYTES of freed memory for its next tensors.
+
+    glibc hands each large tensor's pages back, and faulting them in again can take as long as a network's arithmetic.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, KEPT_BYTES)
 
 
 def current_device() -> torch.device:

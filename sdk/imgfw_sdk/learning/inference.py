@@ -15,7 +15,7 @@ from torch import Tensor
 
 from imgfw.runtime import progress
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.learning.devices import current_device, mixed_precision, placed
+from imgfw_sdk.learning.devices import current_device, mixed_precision, placed, reuse_freed_memory
 from imgfw_sdk.learning.weights import Network, load_weights
 
 N = TypeVar("N", bound=Network)
@@ -36,6 +36,7 @@ def trained_network(kind: type[N], path: Path) -> N:
 def inference() -> Iterator[torch.device]:
     """The current device, with gradients off and mixed precision on."""
     device = current_device()
+    reuse_freed_memory()
     with torch.inference_mode(), mixed_precision(device):
         yield device
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from imgfw.errors import InputError
-from imgfw_sdk.learning.devices import current_device, has_fast_bfloat16, mixed_precision, placed
+from imgfw_sdk.learning.devices import current_device, has_fast_bfloat16, mixed_precision, placed, reuse_freed_memory
 from imgfw_sdk.learning.optimiser import Optimiser
 from imgfw_sdk.learning.settings import TrainingSettings, option_words
 from imgfw_sdk.learning.weights import Network, load_weights, save_weights
@@ -96,6 +96,7 @@ def train(
     if output.exists() and not resume:
         raise InputError(f"{output}: exists, and training would replace it. Choose another name.")
     output.parent.mkdir(parents=True, exist_ok=True)
+    reuse_freed_memory()
     device, task = current_device(), prepare()
     network = placed(_first_weights(task, settings), device).train()
     optimiser, earlier_runs = Optimiser(network), network.history

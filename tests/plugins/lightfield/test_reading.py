@@ -41,7 +41,7 @@ NAMINGS = {
 
 
 @pytest.mark.parametrize("naming", NAMINGS)
-@pytest.mark.parametrize("shape", [(3, 3), (4, 4), (3, 7), (9, 2), (1, 9), (5, 1)], ids=str)
+@pytest.mark.parametrize("shape", [(3, 3), (4, 4), (3, 7), (7, 3), (1, 9), (5, 1)], ids=str)
 def test_any_grid_is_found_under_any_naming(light_field, shape, naming):
     write(light_field, grid(*shape), NAMINGS[naming])
     Image(np.zeros((5, 5), np.uint8)).save("in/preview.png")
