@@ -25,6 +25,8 @@ class Panel:
     media_type: str
     caption: str = ""
     bar: ColourBar | None = None
+    html: str = ""
+    """Markup that follows the picture as it is, for a viewer. It must hold no text from the user."""
 
 
 class Data:

@@ -1,6 +1,7 @@
 """report.html: one page, with its pictures inside, that shows a run to someone who was not there."""
 
 import base64
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,11 @@ def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, An
     """The page for a run; `record` is what goes into its run.json."""
     import jinja2
 
-    sections: dict[str, dict[bytes, tuple[str, str, Panel]]] = {"Results": {}, "Inputs": {}}
+    sections: dict[str, dict[Panel, tuple[str, str, Panel]]] = {"Results": {}, "Inputs": {}}
     for name, outcome in outcomes.items():
         section = sections["Inputs" if isinstance(plan.nodes[name].step, Capture) else "Results"]
         for entry in _panels(name, outcome):
-            section.setdefault(entry[2].picture, entry)  # The same picture is shown once.
+            section.setdefault(replace(entry[2], caption=""), entry)  # The same picture is shown once.
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("imgfw"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )

@@ -42,3 +42,14 @@ def depth_figures(errors: FloatArray, truth: FloatArray) -> Figures:
         "relative_error": _mean_of_finite(np.abs(errors) / truth),
         **_missing(errors),
     }
+
+
+def angles_between(first: FloatArray, second: FloatArray) -> FloatArray:
+    """Degrees between unit vectors, (..., 3). It goes by the chord, which stays precise for small angles."""
+    return np.asarray(np.degrees(2 * np.arcsin(np.minimum(np.linalg.norm(first - second, axis=-1) / 2, 1))))
+
+
+def angle_figures(angles: FloatArray) -> Figures:
+    """The mean and median of angles in degrees, (N,); a missing one counts as 90°."""
+    counted = np.nan_to_num(angles, nan=90)
+    return {"mean_angle": float(counted.mean()), "median_angle": float(np.median(counted)), **_missing(angles)}

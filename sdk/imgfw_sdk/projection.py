@@ -20,5 +20,5 @@ def points_from_depth(depth: FloatArray, camera: Camera) -> FloatArray:
     """Each pixel's place in space, (H, W, 3): x right, y up, z towards the camera."""
     rows, columns = np.indices(depth.shape, np.float32)
     pixel_size = depth / camera.focal_length_px
-    x, y = (columns - camera.centre_px[0]) * pixel_size, (camera.centre_px[1] - rows) * pixel_size
+    x, y = (columns - camera.centre_px[0]) * pixel_size, (camera.centre_px[1] - rows) * pixel_size / camera.pixel_aspect
     return np.stack([x, y, -depth], -1)

@@ -2,16 +2,24 @@
 
 import sys
 
-from benchmarks import lightfield
+from benchmarks import lightfield, photometric
 from benchmarks.measure import THREADS
 from real_data import DATA
 
-known = {each.__name__: each for each in lightfield.BENCHMARKS}
+ON_REAL_CAPTURES = (
+    lightfield.methods,
+    lightfield.confidence,
+    lightfield.overhead,
+    photometric.normals,
+    photometric.integration,
+)
+
+known = {each.__name__: each for each in (*ON_REAL_CAPTURES, lightfield.scaling)}
 if unknown := set(sys.argv[1:]) - known.keys():
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")
 print(f"Threads: {THREADS}")
 for name in sys.argv[1:] or known:
-    if known[name] in lightfield.ON_REAL_CAPTURES and not DATA.exists():
+    if known[name] in ON_REAL_CAPTURES and not DATA.exists():
         print(f"\nSkipped {name}: the real captures are absent.")
     else:
         known[name]()

@@ -132,7 +132,3 @@ def scaling():
         return f"{512 * count}²", run.seconds, run.seconds / (0.512 * count) ** 2, run.gigabytes, badpix
 
     table("9×9 simulated views", ["Views", "Seconds", "Seconds a megapixel", "GB", "BadPix(0.07)"], map(row, (1, 2, 4)))
-
-
-ON_REAL_CAPTURES = (methods, confidence, overhead)
-BENCHMARKS = (*ON_REAL_CAPTURES, scaling)

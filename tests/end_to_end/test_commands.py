@@ -17,6 +17,7 @@ def metrics(folder):
 
 def test_the_demo_needs_no_files(imgfw_command):
     result = imgfw_command("demo", "-o", "shown")
+    assert metrics("shown/photometric")["mean_angle"] < 2
     assert "badpix_0.07" in result.stdout
     assert metrics("shown/lightfield")["badpix_0.07"] < 10
     files = {each.name for each in Path("shown/lightfield").iterdir()}

@@ -8,6 +8,8 @@ import pytest
 
 import imgfw
 from imgfw.registry import Registry, installed_plugins
+from imgfw_photometric import SimulateRelief
+from imgfw_photometric.types import Lights
 from imgfw_sdk import Image
 from real_data import ROOT
 
@@ -35,6 +37,14 @@ def test_the_light_field_commands_run(views, imgfw_command):
         assert imgfw_command(*shlex.split(line)[1:]).exit_code == 0, line
 
 
+def test_the_photometric_commands_run(imgfw_command):
+    images = SimulateRelief(size=48, lights=8).read().images
+    images.save("photos")
+    Lights(tuple(f"frame_{n}.png" for n in range(1, 9)), images.directions).save("photos/dome.lp")
+    for line in "".join(blocks("photometric.md", "sh")).splitlines():
+        assert imgfw_command(*shlex.split(line)[1:]).exit_code == 0, line
+
+
 def test_the_python_examples_run(views):
     for code in blocks("python.md", "python"):
         exec(code, {})
@@ -56,4 +66,4 @@ def test_links_lead_somewhere_and_named_steps_exist():
         text = page.read_text("utf-8")
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
-        assert set(re.findall(r"[` =](lightfield\.\w+)", text)) <= installed_plugins().owners.keys()
+        assert set(re.findall(r"[` =]((?:lightfield|photometric)\.\w+)", text)) <= installed_plugins().owners.keys()

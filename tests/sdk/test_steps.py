@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from imgfw_sdk import Camera, Confidence, Depth, Disparity, Image, InputError, Mask, Normals
-from imgfw_sdk.steps import DepthFromDisparity, PointsFromDepth, ScoreDepth, ScoreDisparity
+from imgfw_sdk.steps import DepthFromDisparity, PointsFromDepth, ScoreDepth, ScoreDisparity, ScoreNormals
 
 CAMERA = Camera(focal_length_px=100, centre_px=(0.5, 0.5), baseline_m=0.1, focus_distance_m=2)
 
@@ -60,3 +60,17 @@ def test_a_map_comes_back_exactly(name):
 def test_a_normal_that_points_up_is_green():
     Normals(np.array([[[0, 1, 0]]], np.float32)).save("a.png")
     assert Image.read("a.png").pixels.ravel().tolist() == [32768, 65535, 32768]
+
+
+@pytest.mark.parametrize(("convention", "green"), [("opengl", 52428), ("directx", 13107)])
+def test_a_normal_map_comes_back_in_either_convention_with_its_gaps(convention, green):
+    saved = Normals(np.array([[[0, 3, 4], [0, 0, 0]]]))
+    saved.save("a.png", convention=convention)
+    assert Image.read("a.png").pixels[0, 0, 1] == green
+    np.testing.assert_allclose(Normals.read("a.png", convention).values, [[[0, 0.6, 0.8], [np.nan] * 3]], atol=1e-4)
+
+
+def test_angles_by_hand():
+    estimate, truth = Normals(np.array([[[0, 0, 1], [1, 0, 1], [0, 0, 0]]])), Normals(np.full((1, 3, 3), (0, 0, 1)))
+    figures = ScoreNormals().evaluate(estimate, truth).figures
+    assert figures == pytest.approx({"mean_angle": 45, "median_angle": 45, "missing_percent": 100 / 3})

@@ -3,8 +3,8 @@
 from imgfw.hooks import hookimpl
 from imgfw.steps import Step
 from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
-from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask
-from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity
+from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask, ReadNormals
+from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreNormals
 
 __all__ = [
     "DepthFromDisparity",
@@ -13,8 +13,10 @@ __all__ = [
     "ReadDisparity",
     "ReadImage",
     "ReadMask",
+    "ReadNormals",
     "ScoreDepth",
     "ScoreDisparity",
+    "ScoreNormals",
 ]
 
 
@@ -30,4 +32,6 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "depth.read": ReadDepth,
         "depth.points": PointsFromDepth,
         "depth.score": ScoreDepth,
+        "normals.read": ReadNormals,
+        "normals.score": ScoreNormals,
     }

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from imgfw.steps import Capture
 from imgfw_sdk.types.image import Image
-from imgfw_sdk.types.maps import Depth, Disparity, Mask
+from imgfw_sdk.types.maps import Convention, Depth, Disparity, Mask, Normals
 
 
 class ReadImage(Capture):
@@ -51,3 +51,14 @@ class ReadDepth(Capture):
     def read(self) -> Depth:
         """The map."""
         return Depth(Depth.read(self.path).values, self.unit)
+
+
+class ReadNormals(Capture):
+    """Read a normal map, or a file of vectors."""
+
+    path: Path = Field(description="An 8- or 16-bit normal map, or a PFM, float TIFF or .npy file.")
+    convention: Convention = Field("opengl", description="Green is up for OpenGL, and down for DirectX.")
+
+    def read(self) -> Normals:
+        """The normals."""
+        return Normals.read(self.path, self.convention)

@@ -9,8 +9,8 @@ from imgfw.data import Figures
 from imgfw.errors import InputError
 from imgfw.steps import Evaluator
 from imgfw_sdk.arrays import BoolArray, FloatArray
-from imgfw_sdk.metrics import BADPIX_THRESHOLDS, depth_figures, disparity_figures
-from imgfw_sdk.types.maps import Depth, Disparity, ErrorMap, Mask, require_same_size
+from imgfw_sdk.metrics import BADPIX_THRESHOLDS, angle_figures, angles_between, depth_figures, disparity_figures
+from imgfw_sdk.types.maps import Depth, Disparity, ErrorMap, Mask, Normals, require_same_size
 
 
 @dataclass(frozen=True)
@@ -63,3 +63,19 @@ class ScoreDepth(Evaluator):
         errors, counted = _compared(estimate, truth, mask, self.border)
         limit = float(f"{0.02 * np.median(truth.values[counted]):.1g}")
         return Score(depth_figures(errors[counted], truth.values[counted]), ErrorMap(errors, "m", limit))
+
+
+class ScoreNormals(Evaluator):
+    """Score normals as DiLiGenT does.
+
+    Angles to the true normals, in degrees. A pixel with no estimate counts as 90°.
+    """
+
+    def evaluate(self, estimate: Normals, truth: Normals, mask: Mask | None = None) -> Score:
+        """The figures, and a map of the angles."""
+        require_same_size(estimate=estimate.values, truth=truth.values, **({"mask": mask.values} if mask else {}))
+        counted = np.isfinite(truth.values[..., 0]) & (mask.values if mask else True)
+        if not counted.any():
+            raise InputError("No pixel to score: none inside the mask has a true normal.")
+        angles = np.where(counted, angles_between(estimate.values, truth.values), np.nan)
+        return Score(angle_figures(angles[counted]), ErrorMap(angles, "degrees", 20, signed=False))

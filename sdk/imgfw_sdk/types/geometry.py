@@ -23,6 +23,8 @@ class Camera(Data):
     centre_px: tuple[float, float]
     baseline_m: float | None = None
     focus_distance_m: float = float("inf")
+    pixel_aspect: float = 1.0
+    """The focal length in y over `focal_length_px`, the one in x."""
 
 
 @dataclass(frozen=True, eq=False)

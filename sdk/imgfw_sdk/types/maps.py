@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from imgfw.data import Data, Panel
 from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray, quantised, unit_range
 from imgfw_sdk.files.images import write_values
-from imgfw_sdk.pictures import Palette, coloured, map_panel, usual_range
+from imgfw_sdk.pictures import Palette, coloured, map_panel, photo_panel, thinned, usual_range
 from imgfw_sdk.types.formats import extension_for
 from imgfw_sdk.types.image import Image
+
+Convention: TypeAlias = Literal["opengl", "directx"]
+_AXES = {"opengl": np.array([1, 1, 1], np.float32), "directx": np.array([1, -1, 1], np.float32)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +92,16 @@ class Confidence(Map):
 
 @dataclass(frozen=True, eq=False)
 class ErrorMap(Map):
-    """An estimate less the truth, in `unit`. Its picture spans ±`limit`."""
+    """An estimate less the truth, in `unit`. Its picture spans ±`limit`, or from 0 if it is a size and not `signed`."""
 
     unit: str = ""
     limit: float = 1.0
+    signed: bool = True
 
     def scale(self) -> tuple[tuple[float, float], Palette, str]:
-        """No error is white."""
+        """No error is white, or for sizes dark."""
+        if not self.signed:
+            return (0, self.limit), "viridis", self.unit
         return (-self.limit, self.limit), "diverging", f"{self.unit}; estimate − truth"
 
 
@@ -128,25 +134,42 @@ class Mask(Data):
 
 @dataclass(frozen=True, eq=False)
 class Normals(Data):
-    """Unit vectors, (H, W, 3): x right, y up, z towards the camera."""
+    """Unit vectors, (H, W, 3): x right, y up, z towards the camera. Others are scaled to unit length."""
 
     values: FloatArray
 
     formats = (".png", ".pfm", ".tif", ".tiff", ".npy")
 
-    def _colours(self) -> Array:
-        return quantised((self.values + 1) / 2, 16)
+    def __post_init__(self) -> None:
+        if np.ndim(self.values) != 3 or np.shape(self.values)[2] != 3:
+            raise ValueError(f"Normals are (H, W, 3), not {np.shape(self.values)}.")
+        values = np.asarray(self.values, np.float32)
+        lengths = np.sqrt(np.einsum("...i,...i", values, values))[..., None]
+        object.__setattr__(self, "values", values / np.where(lengths > 0, lengths, np.float32(np.nan)))
 
-    def save(self, path: Path | str) -> None:
-        """Write the vectors, or as PNG a 16-bit OpenGL normal map, black where there is none."""
+    @classmethod
+    def read(cls, path: Path | str, convention: Convention = "opengl") -> Self:
+        """Vectors as floats, or a normal map. Its black, white and grey pixels are background."""
+        pixels = Image.read(path).pixels
+        if pixels.shape[2] != 3:
+            raise InputError(f"{path}: is grey, but a normal map has three channels.")
+        if pixels.dtype.kind == "f":
+            return cls(pixels * _AXES[convention])
+        vectors = 2 * unit_range(pixels) - 1
+        is_unit = np.abs(np.linalg.norm(vectors, axis=2, keepdims=True) - 1) < 0.3
+        return cls(vectors * is_unit * _AXES[convention])
+
+    def save(self, path: Path | str, *, convention: Convention = "opengl") -> None:
+        """Write the vectors, or as PNG a 16-bit normal map that is black where there is none."""
+        vectors = self.values * _AXES[convention]
         if extension_for(self, path) == ".png":
-            Image(self._colours(), "linear").save(path)
+            Image(quantised((vectors + 1) / 2, 16), "linear").save(path)
         else:
-            write_values(Path(path), self.values.astype(np.float32))
+            write_values(Path(path), vectors)
 
     def view(self) -> list[Panel]:
         """The normal map."""
-        return Image(self._colours()).view()
+        return [photo_panel(quantised((thinned(self.values) + 1) / 2, 8), "srgb", "Red is right, green is up.")]
 
 
 def require_same_size(**arrays: Array) -> None:

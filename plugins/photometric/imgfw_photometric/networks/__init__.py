@@ -1,0 +1,1 @@
+"""The networks. Importing a module here loads torch."""

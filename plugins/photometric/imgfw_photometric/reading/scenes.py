@@ -1,0 +1,99 @@
+"""Reads a folder of photographs, its mask, its lights and its truth."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+import numpy as np
+
+from imgfw_photometric.reading.light_lists import listed_lights
+from imgfw_photometric.reading.mirror_ball import ball_lights
+from imgfw_photometric.scene import Scene
+from imgfw_sdk import FileFrames, InputError, LitImages, Mask, Normals, find_file, image_files, note
+from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.transfer import Encoding
+
+MOST_IMAGES = 1000
+_NOT_A_PHOTOGRAPH = re.compile(r"(?<![a-z])(mask|preview|thumb|thumbnail|normals?|albedo|gt)(?![a-z])")
+
+
+def _contents(folder: Path, other_mask: Path | None = None) -> tuple[list[Path], Path | None]:
+    """A folder's photographs, and its mask."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is one file. Give the folder of photographs.")
+    files = [each for each in image_files(folder) if not (other_mask and each.samefile(other_mask))]
+    words = {each: set(_NOT_A_PHOTOGRAPH.findall(each.stem.lower())) for each in files}
+    # A word that most names have is the object's name, as in a series of "mask_01.jpg".
+    usual = {
+        word
+        for each in words.values()
+        for word in each
+        if sum(word in w for w in words.values()) > max(2, len(files) / 2)
+    }
+    masks = [each for each in files if "mask" in words[each] - usual or each.stem.lower() == "mask"]
+    photographs = [each for each in files if not words[each] - usual and each not in masks]
+    if len(masks) > 1:
+        raise InputError(f"{folder}: holds two masks, {masks[0].name} and {masks[1].name}. Leave one.")
+    if not 3 <= len(photographs) <= MOST_IMAGES:
+        raise InputError(f"{folder}: holds {len(photographs)} photographs; shape needs from 3 to {MOST_IMAGES:,}.")
+    return photographs, next(iter(masks), None)
+
+
+def _mask(path: Path, frames: FileFrames) -> Mask:
+    mask = Mask.read(path)
+    if mask.values.shape != frames.shape[:2]:
+        sizes = ("×".join(map(str, shape[1::-1])) for shape in (mask.values.shape, frames.shape))
+        raise InputError("{}: is {}, but the photographs are {}.".format(path, *sizes))
+    if not mask.values.any():
+        raise InputError(f"{path}: is all black; a mask is bright on the object.")
+    return mask
+
+
+def _lights_from_ball(ball: Path, frames: FileFrames) -> FloatArray:
+    if not ball.is_dir():
+        return ball_lights(frames, _mask(ball, frames).values)
+    files, mask = _contents(ball)
+    if mask is None:
+        raise InputError(f"{ball}: needs a mask.png that is bright on the mirror ball.")
+    if len(files) != len(frames):
+        raise InputError(
+            f"{ball}: holds {len(files)} photographs of the ball, but there are {len(frames)} of the object."
+        )
+    own = FileFrames(files)
+    return ball_lights(own, _mask(mask, own).values)
+
+
+def _truth(folder: Path) -> Normals | None:
+    if (path := find_file(folder, "Normal_gt.mat")) is None:
+        return None
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
+
+    try:
+        return Normals(loadmat(path)["Normal_gt"])
+    except (MatReadError, KeyError, OSError, ValueError, NotImplementedError) as error:
+        raise InputError(f"{path}: holds no readable array Normal_gt ({error}).") from error
+
+
+def read_scene(folder: Path, lights: Path | None, ball: Path | None, encoding: Encoding | None) -> Scene:
+    """The capture in `folder`. `lights` is a list; `ball` a mirror ball's folder, or its mask in these frames."""
+    files, mask_file = _contents(folder, ball)
+    listed = None if ball else listed_lights(folder, lights, files)
+    files, directions, intensities = listed or (files, None, None)
+    frames = FileFrames(files, encoding)
+    if len(frames) != len(files):
+        raise InputError(f"{folder}: a file holds several pages; each photograph needs a file of its own.")
+    mask = _mask(mask_file, frames) if mask_file else None
+    if ball:
+        directions = _lights_from_ball(ball, frames)
+        if ball.is_file():
+            mask = Mask((mask.values if mask else True) & ~Mask.read(ball).values)
+    images = LitImages(frames, directions, intensities)
+    is_untagged = frames.dtype == np.uint8 and files[0].suffix.lower()[:3] != ".jp" and not frames.image(0).profile
+    if encoding is None and directions is not None and is_untagged:
+        from imgfw_photometric.screening import looks_linear
+
+        if looks_linear(images, mask):
+            note("The 8-bit images fit the lights far better as linear than as sRGB, and were read so.")
+            images = dataclasses.replace(images, frames=FileFrames(files, "linear"))
+    return Scene(images, mask, _truth(folder))

@@ -1,0 +1,69 @@
+"""Checks on a capture as a whole, from a sample of its pixels. Shapes are as in `vectors`."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from imgfw_photometric.lambertian import robust_fit
+from imgfw_photometric.vectors import dot
+from imgfw_sdk import InputError, LitImages, Mask, in_threads
+from imgfw_sdk.arrays import Array, FloatArray, unit_range
+from imgfw_sdk.transfer import srgb_to_linear
+
+SAMPLE = 3000
+FLATTEST = 0.02  # The lights' least spread, over their greatest, that still fixes a normal.
+SPOILT_GAIN = 0.4  # In log; lamps and gloss alone differ from a matte fit by less.
+
+
+def spread_evenly(count: int) -> slice:
+    """About SAMPLE of `count` pixels."""
+    return slice(None, None, max(1, count // SAMPLE) | 1)
+
+
+def require_spread(directions: FloatArray) -> None:
+    """Raise InputError unless the lights, (L, 3), can fix a normal."""
+    if len(directions) < 3:
+        raise InputError(f"Only {len(directions)} images are usable; shape needs three or more.")
+    spreads = np.linalg.svd(directions, compute_uv=False)
+    if spreads[2] < FLATTEST * spreads[0]:
+        raise InputError("The lights lie in one plane, which leaves the slope across it open. Add a light to one side.")
+
+
+def _matte_shading(brightness: Tensor, lights: Tensor) -> Tensor:
+    return dot(robust_fit(brightness, lights), lights).clamp(min=0)
+
+
+def spoilt_images(brightness: Tensor, lights: Tensor) -> dict[int, float]:
+    """The images that are far brighter or darker than the others predict, with that factor."""
+    if brightness.shape[1] < 6:  # With fewer, any one image can be made to fit.
+        level = brightness.mean(0)
+        return {int(index): 0.0 for index in torch.nonzero(level < 0.03 * level.median())}
+    expected = _matte_shading(brightness, lights)
+    lit = expected > 0.5 * expected.mean(1, keepdim=True)
+    ratios = torch.where(lit, (brightness / expected).clamp(min=1e-3).log(), torch.nan)
+    low, gains, high = ratios.nanquantile(torch.tensor([0.1, 0.5, 0.95]), 0).nan_to_num()
+    usual = gains.median()
+    limit = max(SPOILT_GAIN, 4 * float((gains - usual).abs().median()))
+    # A shadow or a highlight changes part of an image, but a fault all of it. A grazing lamp is dark by nature.
+    is_spoilt = ((high < usual - limit) | (low > usual + limit)) & (lit.float().mean(0) > 0.15)
+    return {int(index): float((gains[index] - usual).exp()) for index in torch.nonzero(is_spoilt)}
+
+
+def looks_linear(images: LitImages, mask: Mask | None) -> bool:
+    """Whether a matte surface explains the stored values clearly better as linear light than as sRGB."""
+    if images.directions is None or len(images.frames) < 6:
+        return False
+    inside = np.flatnonzero(mask.values) if mask else np.arange(images.frames.shape[0] * images.frames.shape[1])
+    chosen = np.unravel_index(inside[spread_evenly(len(inside))], images.frames.shape[:2])
+    samples = in_threads(lambda index: images.frames[index][chosen], range(len(images.frames)), "Finding the curve")
+    stored = unit_range(np.stack(list(samples), 1)).max(2)
+    lights = torch.tensor(images.directions.T[:, None]).float()
+    strengths = 1 if images.intensities is None else images.intensities.mean(1)
+
+    def misfit(light: Array) -> float:
+        """Relative to how much the light varies, which the curve changes too."""
+        brightness = torch.tensor(light / strengths).float()
+        spread = (brightness - brightness.mean(1, keepdim=True)).abs().mean(1) + 1e-6
+        return float(((brightness - _matte_shading(brightness, lights)).abs().mean(1) / spread).median())
+
+    return misfit(stored) < 0.93 * misfit(srgb_to_linear(stored))

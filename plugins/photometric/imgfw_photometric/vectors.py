@@ -1,0 +1,27 @@
+"""Vectors as tensors whose first axis is x, y, z, so that each component is one plain array.
+
+With P pixels and L lights, normals are (3, P, 1), lights (3, P or 1, L), and brightness (P, L).
+"""
+
+import torch
+from torch import Tensor
+
+
+def dot(first: Tensor, second: Tensor) -> Tensor:
+    """Inner products."""
+    return (first[0] * second[0]).addcmul(first[1], second[1]).addcmul(first[2], second[2])
+
+
+def cross(first: Tensor, second: Tensor) -> Tensor:
+    """Cross products."""
+    return torch.stack([first[i - 2] * second[i - 1] - first[i - 1] * second[i - 2] for i in range(3)])
+
+
+def unit(vectors: Tensor) -> Tensor:
+    """The same directions at length 1."""
+    return vectors * (dot(vectors, vectors) + 1e-20).rsqrt()
+
+
+def halfway(lights: Tensor) -> Tensor:
+    """The normals that would mirror each light into the camera."""
+    return unit(torch.stack([lights[0], lights[1], lights[2] + 1]))

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import torch
+
+import imgfw
+from imgfw_photometric import LeastSquaresNormals, NetworkNormals, ReadPhotographs, SimulateRelief
+from imgfw_photometric.simulator.materials import gloss
+from imgfw_photometric.simulator.reliefs import dome_directions
+from imgfw_sdk import ArrayFrames, LitImages, Normals
+from imgfw_sdk.steps import ScoreNormals
+
+METHODS = [NetworkNormals, LeastSquaresNormals]
+
+
+def angle(surface, scene):
+    return ScoreNormals().evaluate(surface.normals, scene.truth, scene.mask).figures["mean_angle"]
+
+
+@pytest.mark.parametrize(("method", "tolerance"), [(NetworkNormals, 0.06), (LeastSquaresNormals, 0.002)])
+@pytest.mark.parametrize("count", [3, 10, 200])
+def test_a_matte_patch_gives_its_normal_and_albedo_under_coloured_lamps(method, tolerance, count):
+    normal, albedo = np.array([0.28, -0.21, 0.9367]), np.array([0.2, 0.5, 0.3])
+    lights, strengths = dome_directions(count, 45), np.random.default_rng(0).uniform(0.5, 1.5, (count, 3))
+    frames = np.broadcast_to(((lights @ normal)[:, None] * strengths * albedo)[:, None, None], (count, 4, 5, 3))
+    surface = method().estimate(LitImages(ArrayFrames(frames.astype(np.float32), "linear"), lights, strengths))
+    np.testing.assert_allclose(surface.normals.values[2, 3], normal, atol=tolerance)
+    np.testing.assert_allclose(surface.albedo.pixels[2, 3], albedo * strengths.mean(), atol=tolerance)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_gloss_and_shadows_cost_little(method):
+    scene = SimulateRelief(size=96).read()
+    assert angle(method().estimate(scene.images, scene.mask), scene) < 2
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_plate_under_a_near_dome_with_grazing_lamps_comes_out_flat(method):
+    scene = SimulateRelief(size=64, lights=48, lowest=8, relief=0, dome_radius=1.5).read()
+    assert angle(method().estimate(scene.images, scene.mask), scene) > 5
+    assert angle(method(dome_radius_mm=150, width_mm=100).estimate(scene.images, scene.mask), scene) < 2
+
+
+def test_spoilt_images_are_left_out_and_named(caplog):
+    scene = SimulateRelief(size=64).read()
+    frames = np.array([scene.images.frames.image(index).linear() for index in range(24)])
+    frames[[3, 7, 20]] *= np.array([0, 2, 0.5], np.float32)[:, None, None, None]
+    surface = NetworkNormals().estimate(LitImages(ArrayFrames(frames, "linear"), scene.images.directions), scene.mask)
+    assert [each.split(":")[0] for each in caplog.messages] == ["Left out 3", "Left out 7", "Left out 20"]
+    assert angle(surface, scene) < 2
+
+
+def test_a_highlight_reflects_all_the_light_that_its_facets_show():
+    z = torch.linspace(0, 1, 100_001)
+    lights = torch.stack([(1 - z * z).sqrt(), 0 * z, z])[:, None]
+    # Even steps of z are even steps of solid angle, and a matte white surface would give 1 here.
+    total = 2 * gloss(torch.tensor([0.0, 0, 1]).view(3, 1, 1), lights, torch.tensor(0.1)).mean()
+    assert total == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize(("name", "published"), [("ball", 4.1), ("cat", 8.4), ("reading", 19.8)])
+def test_plain_least_squares_scores_as_published(real_capture, name, published):
+    scene = ReadPhotographs(path=real_capture(f"photometric/{name}PNG")).read()
+    images, inside = scene.images, scene.mask.values
+    luma = [images.frames[i][inside] / images.intensities[i] @ (0.299, 0.587, 0.114) for i in range(96)]
+    normals = np.zeros((*inside.shape, 3))
+    normals[inside] = (np.linalg.pinv(images.directions) @ luma).T
+    figures = ScoreNormals().evaluate(Normals(normals), scene.truth, scene.mask).figures
+    assert figures["mean_angle"] == pytest.approx(published, abs=0.25)
+
+
+def test_a_real_dome_capture_skips_only_its_surplus_row(real_capture):
+    result = imgfw.run(
+        "photometric.normals", real_capture("photometric/rti/item12"), set={"surface.use": "photometric.least_squares"}
+    )
+    (note,) = result.steps["scene"].notes + result.steps["surface"].notes
+    assert "image47.jpg" in note
+    heights = result["shape.height"].values
+    assert heights[290, 290] > heights[290, 100] + 20  # The nose stands out from the cheek.

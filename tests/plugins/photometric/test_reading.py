@@ -1,0 +1,123 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import imgfw
+from imgfw_photometric import ReadPhotographs, SimulateRelief
+from imgfw_sdk import Image, InputError, Mask
+from imgfw_sdk.arrays import quantised
+from imgfw_sdk.transfer import encoded
+
+SCENE = SimulateRelief(size=48, lights=12).read()
+DIRECTIONS = SCENE.images.directions
+
+
+@pytest.fixture(autouse=True)
+def _photographs():
+    Path("in").mkdir()
+    for index in range(12):
+        SCENE.images.frames.image(index).save(f"in/coin {index}.png")
+
+
+def rows(line, directions=DIRECTIONS):
+    return "".join(line.format(index, *direction.tolist()) + "\n" for index, direction in enumerate(directions))
+
+
+def read(**parameters):
+    return ReadPhotographs(path="in", **parameters).read()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "12\n" + rows("coin {}.png {} {} {}"),
+        "\ufeff12\r\n\r\n" + rows("C:\\my dome\\COIN {}.JPG\t{:e}\t{:e}\t{:e}\r"),
+        "Dome 2\nname;x;y;z\n" + rows("coin {};{};{};{}").replace(".", ","),
+        rows("coin {} {} {} {}", 3 * DIRECTIONS).replace(".", ","),
+        "name,x,y,z\n" + rows('"coin {}.png",{},{},{}') + ",,,\n# done\n",
+        "".join(reversed(rows("/data/coin {}.png {} {} {}").splitlines(True))),
+        rows("another_object_{}.jpg {} {} {}"),
+        rows("{1} {2} {3}"),
+    ],
+    ids=["plain", "windows", "semicolons", "decimal commas", "csv", "other order", "other names", "no names"],
+)
+def test_a_list_as_people_save_it_gives_each_image_its_light(text):
+    Path("in/Lights.LP").write_bytes(text.encode())
+    images = read().images
+    found = dict(zip(images.frames.names, images.directions, strict=True))
+    np.testing.assert_allclose([found[f"coin {index}.png"] for index in range(12)], DIRECTIONS, atol=1e-5)
+
+
+def test_surplus_rows_and_images_are_skipped_by_name(caplog):
+    Path("in/a.lp").write_text(rows("coin {}.png {} {} {}"))
+    Path("in/coin 11.png").rename("in/setup.png")
+    assert len(read().images.frames) == 11
+    assert "coin 11.png" in caplog.text
+    assert "setup.png" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (rows("x{} {} {} {}", DIRECTIONS[:9]), "9 lights cannot be matched to the 12 images"),
+        (rows("x{} {} {} {}") + "x12 0.1 0.2\n", "a.lp:13: .* three numbers"),
+        (rows("x{} {} {} {}", -DIRECTIONS), "behind the object"),
+        (rows("x{} {} {} {}", DIRECTIONS * (1, 0, 1)), "lie in one plane"),
+        ("", "no lines"),
+    ],
+)
+def test_lights_that_cannot_serve_are_refused_with_the_cause(text, message):
+    Path("in/a.lp").write_text(text)
+    with pytest.raises(InputError, match=message):
+        imgfw.run("photometric.normals", "in")
+
+
+def test_no_lights_or_too_few_images_are_refused():
+    with pytest.raises(InputError, match="lights are not known"):
+        imgfw.run("photometric.normals", "in")
+    for index in range(2, 12):
+        Path(f"in/coin {index}.png").unlink()
+    with pytest.raises(InputError, match="holds 2 photographs"):
+        read()
+
+
+def test_a_mask_and_a_preview_are_not_photographs():
+    SCENE.mask.save("in/coin.Mask.png")
+    Image(np.zeros((9, 9), np.uint8)).save("in/preview.jpg")
+    assert len(read().images.frames) == 12
+    np.testing.assert_array_equal(read().mask.values, SCENE.mask.values)
+
+
+def test_the_saved_lights_serve_the_next_object():
+    Path("dome.lp").write_text(rows("coin {}.png {} {} {}"))
+    imgfw.run("photometric.normals", "in", "out", set={"scene.lights": "dome.lp"})
+    np.testing.assert_allclose(read(lights="out/lights.lp").images.directions, DIRECTIONS, atol=1e-5)
+
+
+@pytest.mark.parametrize("encoding", ["srgb", "linear"])
+def test_the_curve_of_8_bit_images_is_found_from_the_shading(encoding):
+    Path("in/a.lp").write_text(rows("coin {}.png {} {} {}"))
+    for index in range(12):
+        Image(quantised(encoded(SCENE.images.frames.image(index).linear(), encoding), 8)).save(f"in/coin {index}.png")
+    assert read().images.frames.encoding == encoding
+
+
+def test_a_mirror_ball_gives_the_lights_in_its_own_folder_or_in_the_frame():
+    y, x = (np.indices((300, 300)) - np.array([140, 160])[:, None, None]) / 120
+    normals = np.dstack([x, -y, np.sqrt(np.maximum(1 - x * x - y * y, 0))])
+    mirrored = 2 * normals[..., 2:] * normals - (0, 0, 1)
+    Path("ball").mkdir()
+    for index, direction in enumerate(DIRECTIONS):
+        Image(np.where(np.linalg.norm(mirrored - direction, axis=2) < 0.08, 255, 30).astype(np.uint8)).save(
+            f"ball/{index}.png"
+        )
+    Mask(x * x + y * y < 1).save("ball/mask.png")
+    np.testing.assert_allclose(read(ball="ball").images.directions, DIRECTIONS, atol=0.01)
+
+    shutil.move("ball/mask.png", "ball/sphere.png")
+    scene = ReadPhotographs(path="ball", ball="ball/sphere.png").read()
+    np.testing.assert_allclose(scene.images.directions, DIRECTIONS, atol=0.01)
+    assert scene.mask.values[0, 0]
+    assert not scene.mask.values[140, 160]
