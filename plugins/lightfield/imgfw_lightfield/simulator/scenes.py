@@ -70,6 +70,15 @@ def _shading(rng: np.random.Generator, disparity: FloatArray, lamp: FloatArray) 
     return np.asarray((0.25 + 0.75 * np.maximum(facing, 0)) * shadows, np.float32)
 
 
+def _with_grazing_rim(rng: np.random.Generator, radiance: FloatArray, outline: BoolArray, around: Array) -> FloatArray:
+    """Where a round body turns away, it darkens or catches the light, and mirrors the colour `around` it."""
+    inside = cv2.distanceTransform(outline.astype(np.uint8), cv2.DIST_L2, 3) / OVERSAMPLING
+    grazing = np.exp(-inside / log_uniform(rng, 0.7, 4))
+    lighting = oversampled(smooth_noise(rng, len(outline) // OVERSAMPLING, 40)) * 0.5 + rng.normal(-0.2, 0.4)
+    rim = radiance * np.exp(lighting * grazing)[..., None]
+    return np.asarray(rim + (around - rim) * (rng.random() * grazing)[..., None], np.float32)
+
+
 def _glints(rng: np.random.Generator, size: int, brightness: float) -> Gloss:
     """Highlights of a curved surface: the tighter the curve, the smaller and nearer they are."""
     width = log_uniform(rng, 5, 50)
@@ -128,6 +137,9 @@ def random_scene(rng: np.random.Generator, size: int, far: float, near: float, o
         else:
             albedo = albedo[::-1]
         radiance = albedo * oversampled(_shading(rng, disparity, lamp))[..., None]
+        if layers and rng.random() < 0.7:
+            around = layers[rng.integers(len(layers))].radiance[::8, ::8].mean((0, 1))
+            radiance = _with_grazing_rim(rng, radiance, outline, around)
         if layers and rng.random() < 0.5:
             _darken_behind(rng, layers, disparity, outline)
         brightness = float(radiance.mean())
