@@ -37,11 +37,10 @@ class Epinet(nn.Module):
         return ([torch.rand(1, 9, 512, 512, device=device).contiguous(memory_format=torch.channels_last)] * 4,)
 
 
-def parameters_and_madds(network, example):
+def parameters_and_madds(network, example, device="meta"):
     """For 512² views. Multiplications and additions count apart, as in the FEN paper, whose EPINET has 2.6T."""
-    meta = torch.device("meta")
     with FlopCounterMode(display=False) as counter:
-        network.eval().to(meta)(*example(meta))
+        network.eval().to(device)(*example(device))
     return sum(each.numel() for each in network.parameters()), counter.get_total_flops()
 
 
@@ -57,5 +56,5 @@ def fen_counts(name):
 def default_counts(passes):
     """For a range of 4 px, as on cotton."""
     network = load_weights(VolumeNet, shipped_weights("default"))
-    parameters, madds = parameters_and_madds(network, lambda device: (_window(range(-8, 8), device), passes))
+    parameters, madds = parameters_and_madds(network, lambda device: (_window(range(-8, 8), device), passes), "cpu")
     return parameters if passes else sum(each.numel() for each in network.coarse.parameters()), madds

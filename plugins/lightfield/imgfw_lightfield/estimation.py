@@ -96,7 +96,8 @@ def fen_disparity(light_field: LightField, weights: Path, span: Span | None = No
             f"This FEN needs {len(network.offsets) + 1} views of a 9×9 grid, and {len(missing)} of them are missing "
             "or too dark. The recipe lightfield.depth takes any grid."
         )
-    low, high = span or disparity_range(views)
+    # FEN's range is fixed, so a few false matches on gloss must not drag it off the scene.
+    low, high = span or disparity_range(views, stray=0.02)
     origin = round((low + high) / 2)
     if (high - low) * 4 > 1.25 * len(LABELS):
         raise InputError(f"Disparity runs from {low:.1f} to {high:.1f} px, but FEN covers 8 px. Use lightfield.depth.")

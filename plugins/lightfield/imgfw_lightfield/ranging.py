@@ -19,7 +19,9 @@ FINAL_SIDES = (300, 512)  # Views longer than the first are at least halved, and
 STRAY_SHARE = 3e-4  # Of the clear matches, ignored at each end of the range.
 
 
-def _clear_matches(views: Views, reach: int, factor: int, low: float, high: float) -> tuple[float, float] | None:
+def _clear_matches(
+    views: Views, reach: int, factor: int, low: float, high: float, stray: float
+) -> tuple[float, float] | None:
     """The range of the pixels that match one disparity clearly, in views shrunk by `factor`."""
     offsets = list({arm_of(each): each for each in views.star(reach)}.values())  # The outermost of each arm.
     small = {}
@@ -41,18 +43,21 @@ def _clear_matches(views: Views, reach: int, factor: int, low: float, high: floa
     clear &= np.abs(cv2.medianBlur(disparity, 3) - disparity) < 0.5
     if clear.sum() < 16:
         return None
-    lowest, highest = (np.quantile(disparity[clear], (STRAY_SHARE, 1 - STRAY_SHARE)) + labels[0]) / a_pixel
+    lowest, highest = (np.quantile(disparity[clear], (stray, 1 - stray)) + labels[0]) / a_pixel
     return float(lowest), float(highest)
 
 
-def disparity_range(views: Views) -> tuple[float, float]:
-    """The lowest and highest disparity in the scene, in pixels, with a margin."""
+def disparity_range(views: Views, stray: float = STRAY_SHARE) -> tuple[float, float]:
+    """The lowest and highest disparity in the scene, in pixels, with a margin, but for a `stray` share at each end."""
     side = max(views.size)
     rough, fine = max(1, side // FIRST_SIDE), max(1 + (side > FINAL_SIDES[0]), math.ceil(side / FINAL_SIDES[1]))
     widest = min(FIRST_LABELS * rough, side / 6)
-    low, high = _clear_matches(views, 1, rough, -widest, widest) or (0, 0)
+    low, high = _clear_matches(views, 1, rough, -widest, widest, stray) or (0, 0)
     # Thin things, which the rough pass cannot see, may lie well outside what it found.
     doubt = max(3, rough / 2, (high - low) / 4)
-    low, high = _clear_matches(views, max(2, min(fine, 4)), fine, low - doubt, high + doubt) or (low - 2, high + 2)
+    low, high = _clear_matches(views, max(2, min(fine, 4)), fine, low - doubt, high + doubt, stray) or (
+        low - 2,
+        high + 2,
+    )
     margin = 0.2 + 0.04 * (high - low)
     return low - margin, high + margin

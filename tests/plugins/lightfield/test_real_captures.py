@@ -21,6 +21,8 @@ def test_cottons_true_disparity_gives_its_true_depth(real_capture):
     [
         ("cotton", "disparity", 0.7, 0.4),
         ("antinous", "disparity", 7, np.inf),
+        ("cotton", "fen_disparity", 2.5, np.inf),
+        ("antinous", "fen_disparity", 30, np.inf),
         ("cotton", "match", 4, 2),
         ("antinous", "match", 30, np.inf),
     ],
