@@ -47,6 +47,12 @@ class Frames(Sequence[Array]):
         """Rows `top` to `bottom` of one frame. No more than that frame is ever in memory."""
         return self[index][top:bottom].copy()
 
+    def require_size(self, path: Path, values: Array, noun: str) -> None:
+        """Raise InputError unless `values`, read from `path`, are as tall and wide as the frames, called `noun`."""
+        (height, width), (rows, columns) = values.shape[:2], self.shape[:2]
+        if (height, width) != (rows, columns):
+            raise InputError(f"{path}: is {width}×{height}, but the {noun} are {columns}×{rows}.")
+
     def subset(self, indices: Iterable[int]) -> "Frames":
         """Some of the frames, in the order given, still unread."""
         return _Subset(self, list(indices))

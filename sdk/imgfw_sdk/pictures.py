@@ -32,6 +32,17 @@ def thinned(values: Array) -> Array:
     return values[::step, ::step]
 
 
+def fitted(pixels: Array, side: int) -> Array:
+    """(H, W, C) pixels, averaged down if need be so that no side passes `side`."""
+    import cv2
+
+    height, width = pixels.shape[:2]
+    if (scale := side / max(height, width)) >= 1:
+        return pixels
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
 def usual_range(values: FloatArray) -> tuple[float, float]:
     """The range of all but the outermost half percent at each end, to three digits."""
     finite = (sample := thinned(values))[np.isfinite(sample)]
@@ -59,14 +70,9 @@ def map_panel(values: FloatArray, limits: tuple[float, float], palette: Palette,
 
 def photo_panel(pixels: Array, encoding: Encoding, caption: str = "", profile: bytes | None = None) -> Panel:
     """Stored pixels, (H, W, C), as a small JPEG."""
-    import cv2
-
     from imgfw_sdk.files.png_jpeg import jpeg_bytes
 
-    height, width = pixels.shape[:2]
-    if (scale := PREVIEW_SIDE / max(height, width)) < 1:
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        pixels = np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+    pixels = fitted(pixels, PREVIEW_SIDE)
     if encoding == "linear":
         shown, profile = quantised(linear_to_srgb(decoded(pixels, encoding)), 8), None
     else:

@@ -46,6 +46,11 @@ def relative_gain(blocks: FloatArray, reference: FloatArray) -> FloatArray | Non
     return None
 
 
+def is_too_dark(gain: FloatArray | None) -> bool:
+    """Whether a view of this `relative_gain` is of no use."""
+    return gain is not None and bool(np.median(gain) < TOO_DARK)
+
+
 def evened_light(image: Image, gain: FloatArray | None) -> FloatArray:
     """A view's linear light, with its `relative_gain` divided out."""
     light = np.nan_to_num(image.linear(), posinf=0, neginf=0) if image.pixels.dtype.kind == "f" else image.linear()

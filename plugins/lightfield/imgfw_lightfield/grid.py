@@ -40,3 +40,8 @@ def star_views(offsets: Iterable[Offset], reach: int) -> list[Offset]:
         evenly = {math.ceil(len(views) * k / VIEWS_AN_ARM) for k in range(1, VIEWS_AN_ARM + 1)}
         chosen += [view for place, view in enumerate(views, 1) if place in evenly]
     return chosen
+
+
+def arm_ends(views: Iterable[Offset]) -> list[Offset]:
+    """The last of `views` on each arm: for `star_views`, the outermost."""
+    return list({arm_of(each): each for each in views}.values())

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from imgfw_lightfield.filters import blurred
-from imgfw_lightfield.grid import arm_of, ring
+from imgfw_lightfield.grid import arm_ends, ring
 from imgfw_lightfield.thumbnails import shrunk
 from imgfw_lightfield.views import Views
 from imgfw_lightfield.volume import COST_FLOOR, arm_costs
@@ -23,7 +23,7 @@ def _clear_matches(
     views: Views, reach: int, factor: int, low: float, high: float, stray: float
 ) -> tuple[float, float] | None:
     """The range of the pixels that match one disparity clearly, in views shrunk by `factor`."""
-    offsets = list({arm_of(each): each for each in views.star(reach)}.values())  # The outermost of each arm.
+    offsets = arm_ends(views.star(reach))
     small = {}
     for offset in ((0, 0), *offsets):
         planes = [shrunk(plane, factor).astype(np.float32) for plane in views.loaded[offset]]

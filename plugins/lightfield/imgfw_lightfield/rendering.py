@@ -6,7 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from imgfw_lightfield.exposure import TOO_DARK, block_light, evened_light, relative_gain
+from imgfw_lightfield.exposure import block_light, evened_light, is_too_dark, relative_gain
 from imgfw_lightfield.grid import Offset, ring
 from imgfw_sdk import Image, InputError, LightField, in_threads
 from imgfw_sdk.arrays import FloatArray
@@ -31,7 +31,7 @@ def refocused(light_field: LightField, disparities: list[float], aperture: float
     def evened(offset: Offset) -> FloatArray | None:
         view = light_field.at(*offset)
         gain = relative_gain(block_light(view), blocks)
-        return None if gain is not None and np.median(gain) < TOO_DARK else evened_light(view, gain)
+        return None if is_too_dark(gain) else evened_light(view, gain)
 
     sums, count = np.zeros((len(disparities), *reference.pixels.shape), np.float32), 0
     for (right, down), light in zip(offsets, in_threads(evened, offsets, "Refocusing"), strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from imgfw_lightfield.exposure import TOO_DARK, block_light, evened_light, relative_gain
+from imgfw_lightfield.exposure import block_light, evened_light, is_too_dark, relative_gain
 from imgfw_lightfield.grid import Offset, ring, star_views
 from imgfw_sdk import InputError, LightField, in_threads, note
 from imgfw_sdk.arrays import Array, quantised
@@ -31,7 +31,7 @@ class Views:
     def _prepared(self, offset: Offset) -> Array | None:
         image = self._light_field.at(*offset)
         gain = relative_gain(block_light(image), self._blocks)
-        if gain is not None and np.median(gain) < TOO_DARK:
+        if is_too_dark(gain):
             return None
         pixels = image.pixels
         if gain is not None or image.encoding != "srgb" or pixels.dtype.kind == "f":

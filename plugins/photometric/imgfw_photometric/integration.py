@@ -53,11 +53,12 @@ class _Edges:
         return np.stack([forwards[self.slots[0]], 1 - forwards[self.slots[1]]])
 
 
-def _solve(edges: _Edges, stiffness: Array, right: Array, start: Array, groups: Array) -> Array:
+def _solve(
+    edges: _Edges, stiffness: Array, right: Array, start: Array, groups: Array, blocks: sparse.csr_array
+) -> Array:
     """Conjugate gradients, preconditioned by the diagonal and an exact solve on blocks of pixels."""
     matrix = (edges.difference.T @ edges.difference.multiply(stiffness[:, None])).tocsr()
     ridge = 1e-9 * float(stiffness.mean()) + 1e-30
-    blocks = sparse.csr_array((np.ones(edges.count), (groups, np.arange(edges.count))))
     coarse = linalg.splu(
         (blocks @ matrix @ blocks.T + ridge * sparse.eye_array(blocks.shape[0])).tocsc(), "MMD_AT_PLUS_A"
     )
@@ -81,12 +82,13 @@ def _bilateral(inside: BoolArray, scales: list[Array], slopes: list[Array]) -> A
     edges = _Edges(inside, scales, slopes)
     rows, columns = np.nonzero(inside)
     groups = np.unique(rows // 6 * inside.shape[1] + columns // 6, return_inverse=True)[1]
+    blocks = sparse.csr_array((np.ones(edges.count), (groups, np.arange(edges.count))))
     # Normals that fit no surface would tear it where it is whole, so they may shift their trust less.
     freedom = ROUGH / max(ROUGH, _roughness(inside, scales, slopes))
     field, trust, energy = np.zeros(edges.count), np.full(edges.scales.shape, 0.5), np.inf
     for _ in range(MOST_ROUNDS if edges.scales.size else 0):
         right = edges.difference.T @ (trust * edges.scales * edges.slopes).sum(0)
-        field = _solve(edges, (trust * edges.scales**2).sum(0), right, field, groups)
+        field = _solve(edges, (trust * edges.scales**2).sum(0), right, field, groups, blocks)
         steps = edges.difference @ field
         trust = 0.5 + freedom * (edges.trust(steps) - 0.5)
         before, energy = energy, float((trust * (edges.scales * steps - edges.slopes) ** 2).sum())

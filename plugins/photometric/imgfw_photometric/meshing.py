@@ -2,13 +2,12 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from imgfw_photometric.types import Mesh
 from imgfw_sdk import Camera, Image
 from imgfw_sdk.arrays import FloatArray, quantised
-from imgfw_sdk.pictures import thinned
+from imgfw_sdk.pictures import fitted, thinned
 from imgfw_sdk.projection import points_from_depth
 from imgfw_sdk.transfer import linear_to_srgb
 
@@ -17,10 +16,7 @@ TEXTURE_SIDE = 4096
 
 def displayable(albedo: Image, side: int) -> Image:
     """An albedo, whose scale is the exposure's, as bright 8-bit RGB of at most `side` pixels."""
-    light = albedo.linear()
-    if (scale := side / max(light.shape)) < 1:
-        size = max(1, round(light.shape[1] * scale)), max(1, round(light.shape[0] * scale))
-        light = np.atleast_3d(np.asarray(cv2.resize(light, size, interpolation=cv2.INTER_AREA), np.float32))
+    light = fitted(albedo.linear(), side)
     sample = thinned(light)
     white = float(np.percentile(sample[sample > 0], 99)) / 0.8 if (sample > 0).any() else 1
     return Image(quantised(linear_to_srgb(light / white), 8).repeat(3 // light.shape[2], 2))

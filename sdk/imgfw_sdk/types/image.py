@@ -60,9 +60,8 @@ class Image(Data):
         return Image(pixels, self.encoding, profile, self.exif)
 
     def _as_integers(self, bits: int) -> "Image":
-        if self.encoding == "linear" and bits == 8:  # Eight linear bits would band in the shadows.
-            return Image(quantised(encoded(self.linear(), "srgb"), 8), "srgb", None, self.exif)
-        if isinstance(self.encoding, float) and not self.profile:  # No tag could name the curve.
+        # Eight linear bits would band in the shadows, and with no profile no tag could name a gamma.
+        if (self.encoding == "linear" and bits == 8) or (isinstance(self.encoding, float) and not self.profile):
             return Image(quantised(encoded(self.linear(), "srgb"), bits), "srgb", None, self.exif)
         same = self.pixels.dtype == np.dtype(f"u{bits // 8}")
         return self if same else Image(quantised(unit_range(self.pixels), bits), self.encoding, self.profile, self.exif)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgfw_lightfield.grid import VIEWS_AN_ARM, Offset, arm_of, ring, star_views
+from imgfw_lightfield.grid import VIEWS_AN_ARM, Offset, arm_ends, arm_of, ring, star_views
 from imgfw_lightfield.thumbnails import FLOW_SIDE, flow, levelled_grey
 from imgfw_sdk import Frames, in_threads, note
 from imgfw_sdk.arrays import Array, FloatArray
@@ -69,8 +69,7 @@ def _axes_by_parallax(flows: FloatArray, steps: list[Offset], usual: Axes) -> Ax
 
 def _probes(star: list[Offset]) -> list[Offset]:
     """The last of `star` on each of four arms; those of the reference's row and column come first."""
-    ends = {arm_of(each): each for each in star}
-    return [ends[arm] for arm in sorted(ends, key=lambda arm: arm % 2)[:4]]
+    return sorted(arm_ends(star), key=lambda end: arm_of(end) % 2)[:4]
 
 
 def found_axes(frames: Frames, steps: Sequence[Offset], named: Axes | None) -> Axes:

@@ -54,7 +54,7 @@ def _places_by_index(indices: list[int], frames: Frames, grid: Place | None, sou
     first, last = min(indices), max(indices)
     if grid and last - first + 1 == grid[0] * grid[1]:
         return [divmod(index - first, grid[1]) for index in indices]
-    layout = layout_of(np.array([index - first for index in indices]), frames, grid)
+    layout = layout_of(np.array(indices), frames, grid)
     if layout is None and grid:
         raise InputError(f"{source}: views numbered {first} to {last} do not fit a grid of {grid[0]}×{grid[1]}.")
     if layout is None:

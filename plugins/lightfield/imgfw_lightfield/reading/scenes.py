@@ -49,10 +49,10 @@ def _require_usable(frames: Frames, path: Path) -> None:
 
 def _truth(kind: type[M], path: Path, name: str, frames: Frames) -> M | None:
     file = find_file(path, name) if path.is_dir() else None
-    truth = kind.read(file) if file else None
-    if truth and truth.values.shape != frames.shape[:2]:
-        sizes = ("×".join(map(str, shape[1::-1])) for shape in (truth.values.shape, frames.shape))
-        raise InputError("{}: is {}, but the views are {}.".format(file, *sizes))
+    if file is None:
+        return None
+    truth = kind.read(file)
+    frames.require_size(file, truth.values, "views")
     return truth
 
 

@@ -21,9 +21,8 @@ LEAST_EXPLAINED = 0.25
 SUREST_SQUARE = 25  # From this many views on, a square number is hardly ever one row.
 
 
-def _grids(indices: Array, grid: tuple[int, int] | None) -> Iterator[Array]:
-    """Layouts, (N, 2) rows and columns, that the indices may stand for; some scan every other row backwards."""
-    steps = indices - indices.min()
+def _grids(steps: Array, grid: tuple[int, int] | None) -> Iterator[Array]:
+    """Layouts, (N, 2) rows and columns, that indices from 0 may stand for; some scan every other row backwards."""
     gapless = steps.max() + 1 == len(steps)
     for length in {grid[1], 10, 100} if grid else ROW_LENGTHS:
         for skipped in range(min(length, 2) if gapless else length):
@@ -65,7 +64,7 @@ def layout_of(indices: Array, frames: Frames, grid: tuple[int, int] | None) -> A
     def fits(layout: Array) -> bool:
         return grid is None or bool((np.ptp(layout, axis=0) < grid).all())
 
-    layouts = [each for each in _grids(indices, grid) if fits(each)] + [line] * fits(line)
+    layouts = [each for each in _grids(steps, grid) if fits(each)] + [line] * fits(line)
     if not layouts:
         return None
     shares = np.array([_explained(layout[sample], likenesses) for layout in layouts])

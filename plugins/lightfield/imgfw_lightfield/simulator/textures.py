@@ -16,7 +16,7 @@ def smooth_noise(rng: np.random.Generator, size: int, cell: float, stretch: floa
     shape = int(size / cell) + 3, int(size / (cell * stretch)) + 3
     coarse = rng.standard_normal(shape, dtype=np.float32)
     fine = cv2.resize(coarse, None, fx=cell * stretch, fy=cell, interpolation=cv2.INTER_CUBIC)
-    return np.asarray(fine[-size:, -size:] if cell < 2 else fine[:size, :size], np.float32)
+    return np.asarray(fine[:size, :size], np.float32)
 
 
 def _fractal(rng: np.random.Generator, size: int) -> FloatArray:

@@ -1,24 +1,36 @@
 """What the SDK's training loop needs to know of the light-field networks."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_lightfield.grid import STAR
+from imgfw_lightfield.grid import STAR, Offset
 from imgfw_lightfield.networks.fen import LABELS, VARIANTS, Fen
-from imgfw_lightfield.networks.volume_net import VolumeNet
+from imgfw_lightfield.networks.volume_net import Stage, VolumeNet
 from imgfw_lightfield.training.batches import random_batch, random_grid
 from imgfw_lightfield.training.losses import GOOD, stage_loss
 from imgfw_lightfield.training.pool import SCENE_SIZE, Example
 from imgfw_lightfield.training.settings import Settings
+from imgfw_lightfield.window import Window
 
 LARGEST_CROP = 96
 
 
-def _figures(errors: list[Tensor]) -> dict[str, float]:
-    """The benchmark's figures, from errors in the labels of a 9×9 grid."""
+def _validation(
+    scenes: list[Example],
+    stages_of: Callable[[Window], list[Stage]],
+    offsets: Sequence[Offset],
+    device: torch.device,
+    labels: range | None = None,
+) -> dict[str, float]:
+    """The benchmark's figures on whole scenes of a 9×9 grid, mirrored the same way each time."""
+    rng, errors = np.random.default_rng(0), []
+    for example in scenes:
+        window, truth = random_batch([example], offsets, SCENE_SIZE, 1, rng, device, labels)
+        errors.append(stages_of(window)[-1].labels - truth)
     error = torch.cat(errors).abs()
     return {"badpix_0.07": 100 * (error > GOOD).float().mean().item(), "mse": 100 * (error / 4).square().mean().item()}
 
@@ -45,11 +57,7 @@ class VolumeNetTask:
 
     def validate(self, network: VolumeNet, device: torch.device) -> dict[str, float]:
         """Figures on whole scenes, always the same ones."""
-        rng, errors = np.random.default_rng(0), []
-        for example in self.held_out:
-            window, truth = random_batch([example], STAR, SCENE_SIZE, 1, rng, device)
-            errors.append(network(window, 3)[-1].labels - truth)
-        return _figures(errors)
+        return _validation(self.held_out, lambda window: network(window, 3), STAR, device)
 
 
 @dataclass(frozen=True)
@@ -73,8 +81,4 @@ class FenTask:
 
     def validate(self, network: Fen, device: torch.device) -> dict[str, float]:
         """Figures on whole scenes, always the same ones."""
-        rng, errors = np.random.default_rng(0), []
-        for example in self.held_out:
-            window, truth = random_batch([example], network.offsets, SCENE_SIZE, 1, rng, device, LABELS)
-            errors.append(network(window)[-1].labels - truth)
-        return _figures(errors)
+        return _validation(self.held_out, network, network.offsets, device, LABELS)

@@ -25,11 +25,12 @@ def _pairs(path: Path, names: list[str], files: list[Path]) -> list[tuple[int, P
     rows = {_key(name): row for row, name in enumerate(names)}
     found = [(rows[_key(file.name)], file) for file in files if _key(file.name) in rows]
     if len(found) >= MOSTLY * (len(files) if len(names) >= len(files) else len(names)):
-        if len(rows) < len(names) or len(dict(found)) < len(found):
+        matched = {row for row, _ in found}
+        if len(rows) < len(names) or len(matched) < len(found):
             raise InputError(
                 f"{path}: one name stands for two rows or two images, so their lights cannot be told apart."
             )
-        if surplus := [name for row, name in enumerate(names) if row not in dict(found)]:
+        if surplus := [name for row, name in enumerate(names) if row not in matched]:
             note(f"{path.name} lists images that are not there, which were skipped: {_some(surplus)}.")
         if unlisted := [file.name for file in files if _key(file.name) not in rows]:
             note(f"Left out the images that {path.name} does not list: {_some(unlisted)}.")

@@ -41,9 +41,7 @@ def _contents(folder: Path, other_mask: Path | None = None) -> tuple[list[Path],
 
 def _mask(path: Path, frames: FileFrames) -> Mask:
     mask = Mask.read(path)
-    if mask.values.shape != frames.shape[:2]:
-        sizes = ("×".join(map(str, shape[1::-1])) for shape in (mask.values.shape, frames.shape))
-        raise InputError("{}: is {}, but the photographs are {}.".format(path, *sizes))
+    frames.require_size(path, mask.values, "photographs")
     if not mask.values.any():
         raise InputError(f"{path}: is all black; a mask is bright on the object.")
     return mask
