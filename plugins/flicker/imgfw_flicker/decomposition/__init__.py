@@ -1,0 +1,1 @@
+"""From one image a lamp to lamp colours, reflectance and shading."""

@@ -1,0 +1,50 @@
+"""Stored pixels to linear light and to blocks, quickly enough for thousands of frames."""
+
+import functools
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from imgfw_sdk import Image
+from imgfw_sdk.arrays import Array, FloatArray, quantised
+from imgfw_sdk.transfer import Encoding, decoded, encoded
+
+
+@functools.cache
+def _byte_table(encoding: Encoding) -> FloatArray:
+    return decoded(np.arange(256, dtype=np.uint8), encoding)
+
+
+def linear(pixels: Array, encoding: Encoding) -> FloatArray:
+    """Stored pixels, (H, W, C), as float32 linear light. For bytes, OpenCV's table is several times NumPy's speed."""
+    if pixels.dtype == np.uint8:
+        return np.atleast_3d(cv2.LUT(pixels, _byte_table(encoding)))
+    light = decoded(pixels, encoding)
+    return np.nan_to_num(light, copy=False, posinf=0, neginf=0) if pixels.dtype.kind == "f" else light
+
+
+def block_means(values: FloatArray, side: int) -> FloatArray:
+    """The means of whole squares of `side` pixels in (H, W, C) values."""
+    rows, columns = values.shape[0] // side, values.shape[1] // side
+    whole = values[: rows * side, : columns * side]
+    return np.atleast_3d(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
+
+
+def middle(length: int, most: int) -> range:
+    """At most `most` indices from the middle of a clip, away from the button's jolt and a phone's real-time ends."""
+    start = max(0, (length - most) // 2)
+    return range(start, min(length, start + most))
+
+
+@functools.cache
+def _code_table(encoding: Encoding) -> Array:
+    return quantised(encoded(np.linspace(0, 1, 2**16, dtype=np.float32), encoding), 8)
+
+
+def stored(light: FloatArray, like: Image) -> Image:
+    """`like.with_light(light)`, but for bytes by a table, which spares a power a pixel."""
+    if like.pixels.dtype != np.uint8:
+        return like.with_light(light)
+    levels: Array = cv2.addWeighted(light, 2**16 - 1, light, 0, 0, dtype=cv2.CV_16U)
+    return replace(like, pixels=_code_table(like.encoding).take(levels))

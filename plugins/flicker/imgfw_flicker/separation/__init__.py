@@ -1,0 +1,1 @@
+"""From a clip to one image and one profile a lamp."""

@@ -1,0 +1,78 @@
+"""How many sources of light a clip shows, or why that cannot be said."""
+
+import numpy as np
+
+from imgfw_flicker import rhythm
+from imgfw_flicker.separation.shutter import is_rolling
+from imgfw_flicker.separation.subspace import MOST_SOURCES, Subspace
+from imgfw_sdk import InputError
+from imgfw_sdk.arrays import FloatArray
+
+FAINTEST = 0.005  # A pattern under this share of the flicker's size may come from a slightly wrong curve.
+CLEAR, UNCLEAR = 35.0, 8.0  # Times the artefacts' usual energy. The strongest of them come in between,
+CLEANLY_PERIODIC = 0.92  # but less of them than this repeats with the flicker.
+PERIODIC = 0.6  # What repeats less than this is no lamp.
+LEAST_FLICKER = 0.002  # The root mean square change, over the mean, that counts as flicker.
+MOST_MOVING = 0.7  # The share of the picture that may move.
+MOST_UNREST = 0.01  # How much, over the mean, the rest may change together in patterns that are too many for lamps.
+REGULAR = 0.3  # The share of all change that must be at one frequency.
+DRIFT = 0.88  # A straight line explains more than this of a drift, and at most 0.61 of a whole period of a sine.
+
+STEADYING_WORKS = "flicker.steady can still take the flicker out."
+TOO_MUCH_MOTION = f"There is too much motion to separate the lamps: the scene must stand still. {STEADYING_WORKS}"
+
+
+def _floor(subspace: Subspace) -> float:
+    """The energy under which a pattern is noise, or too faint to trust."""
+    return max(subspace.chance_energy, FAINTEST**2 * float(np.square(subspace.signals).sum()))
+
+
+def _has_own_rhythm(axis: FloatArray, frequency: float) -> bool:
+    """Whether what `axis`, (T, 1), has beside the mains' flicker repeats too, as with a lamp on a fast dimmer."""
+    waves = rhythm.harmonics(frequency, len(axis), rhythm.harmonic_count(len(axis)))
+    rest = axis - waves @ np.linalg.lstsq(waves, axis)[0]
+    own = rhythm.fundamental(rest)
+    return bool(own * len(axis) >= 3 and rhythm.periodic_share(rest, own)[0] > CLEANLY_PERIODIC)
+
+
+def _flicker_frequency(subspace: Subspace) -> float | None:
+    """In cycles a frame; None if nothing repeats."""
+    signals, length = subspace.signals, len(subspace.centre)
+    frequency = rhythm.fundamental(signals)
+    noise = 5 * length * subspace.noise / np.count_nonzero(subspace.weights)
+    least = max(LEAST_FLICKER**2 * subspace.light_energy, noise, REGULAR * np.square(signals).sum())
+    if rhythm.periodic_energy(signals, frequency, 1).sum() < least:
+        return None
+    ramp = np.arange(length) - (length - 1) / 2
+    is_drift = np.square(ramp @ signals).sum() > DRIFT * (ramp @ ramp) * np.square(signals).sum()
+    if is_drift or frequency * length < rhythm.FEWEST_CYCLES:
+        raise InputError(
+            f"Too few frames, or no flicker: in {length} frames the light only drifts. They must span a whole period."
+        )
+    return frequency
+
+
+def lamp_patterns(subspace: Subspace, moving_share: float) -> list[int]:
+    """The axes that lamps span: one fewer than the sources. Raises InputError if they cannot be separated."""
+    energies, floor, frequency = subspace.energies, _floor(subspace), _flicker_frequency(subspace)
+    if frequency and energies[0] > floor and is_rolling(subspace.changes, subspace.weights, frequency, subspace.noise):
+        raise InputError(
+            "The camera has a rolling shutter: its rows see the flicker at different times, which makes one lamp "
+            f"look like several. Separation needs a global shutter. {STEADYING_WORKS}"
+        )
+    tail, unrest = subspace.artefacts, max(MOST_UNREST**2 * subspace.light_energy, floor)
+    if moving_share > MOST_MOVING or tail > unrest:
+        raise InputError(TOO_MUCH_MOTION)
+    if frequency is None:
+        raise InputError(
+            "No flicker: the light does not change regularly from frame to frame. The lamps may be steady, the "
+            "exposure too long (keep it under 2 ms), or the flicker a multiple of the frame rate."
+        )
+    periodic = rhythm.periodic_share(subspace.axes, frequency)
+    clear = np.flatnonzero(energies > np.maximum(floor, tail * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)))
+    patterns = [int(k) for k in clear if periodic[k] > PERIODIC or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
+    if any(energies[k] > unrest for k in clear if k not in patterns):
+        raise InputError(TOO_MUCH_MOTION)
+    if len(patterns) >= MOST_SOURCES:
+        raise InputError("More than four lamps and steady light flicker differently, which is too many to separate.")
+    return patterns

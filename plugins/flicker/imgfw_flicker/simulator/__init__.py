@@ -1,0 +1,1 @@
+"""Clips of glossy balls under flickering lamps, with exact truth."""
