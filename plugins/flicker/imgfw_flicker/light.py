@@ -31,6 +31,13 @@ def block_means(values: FloatArray, side: int) -> FloatArray:
     return np.atleast_3d(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
 
 
+def local_contrast(values: FloatArray) -> Array:
+    """The texture of (H, W, C) values as bytes, (H, W), from which flicker has cancelled but at shadows' edges."""
+    grey = values @ np.ones(values.shape[2], np.float32)
+    around = cv2.blur(grey, (7, 7))
+    return quantised(0.5 + 1.5 * (grey - around) / (np.abs(around) + 0.1 * abs(float(around.mean())) + 1e-9), 8)
+
+
 def middle(length: int, most: int) -> range:
     """At most `most` indices from the middle of a clip, away from the button's jolt and a phone's real-time ends."""
     start = max(0, (length - most) // 2)

@@ -40,9 +40,8 @@ def smoothed(maps: FloatArray, precision: FloatArray) -> FloatArray:
     """Float32 `maps`, (K, C, H, W), each with independent noise of variance one over `precision`, (C, H, W)."""
     height, width = maps.shape[2:]
     if max(height, width) <= 8:
-        return np.zeros_like(maps) + (maps * precision).sum((2, 3), keepdims=True) / (
-            precision.sum((1, 2), keepdims=True) + TINY
-        )
+        mean = (maps * precision).sum((2, 3), keepdims=True) / (precision.sum((1, 2), keepdims=True) + TINY)
+        return np.broadcast_to(mean, maps.shape).copy()
     support = _halved(precision) + TINY
     coarse = _halved(maps * precision) / support
     guess = _doubled(smoothed(coarse, GATHERED * support) * support, height, width) / _doubled(support, height, width)

@@ -51,7 +51,7 @@ def _require_enough(frames: Frames) -> None:
         )
 
 
-def _analysed(frames: Frames, encoding: Encoding, check_curve: bool) -> tuple[Recording, Subspace]:
+def _analysed(frames: Frames, encoding: Encoding, check_curve: bool, count: int | None) -> tuple[Recording, Subspace]:
     """The recording under the right curve, and the subspace that its lamps span."""
     recording = Recording(frames, encoding)
     still, moving_share = still_blocks(recording.blocks, recording.usable)
@@ -59,8 +59,8 @@ def _analysed(frames: Frames, encoding: Encoding, check_curve: bool) -> tuple[Re
     if check_curve and (other := better_curve(recording.blocks, subspace, encoding)):
         name = {"srgb": "sRGB", "linear": "linear"}.get(str(other), f"gamma {other}")
         note(f"The frames were read as {name}, which fits their flicker better than the curve that the files imply.")
-        return _analysed(frames, other, check_curve=False)
-    return recording, subspace.along(lamp_patterns(subspace, moving_share))
+        return _analysed(frames, other, False, count)
+    return recording, subspace.along(lamp_patterns(subspace, moving_share, count))
 
 
 def _require_one_colour_each(subspace: Subspace, over_noise: float, error: float) -> None:
@@ -128,13 +128,14 @@ def _steady_source(profiles: FloatArray) -> int | None:
     return calmest if own.std() < STEADY_ERROR else None
 
 
-def separated(frames: Frames, check_curve: bool = True) -> Separated:
+def separated(frames: Frames, check_curve: bool = True, count: int | None = None) -> Separated:
     """The sources of light in `frames`: lamps from the brightest down, then steady light, whose profile is all ones.
 
     With `check_curve`, the frames' transfer curve gives way to sRGB or linear if the flicker clearly says so.
+    Their `count` is found from the data unless it is given.
     """
     _require_enough(frames)
-    recording, subspace = _analysed(frames, frames.encoding, check_curve)
+    recording, subspace = _analysed(frames, frames.encoding, check_curve, count)
     corners = _corners(subspace)
     lights, unsmoothed, measured = images.basis_images(recording, subspace, corners.places)
     profiles = images.profiles(recording, subspace, corners.places, len(frames))

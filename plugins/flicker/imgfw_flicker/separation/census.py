@@ -52,8 +52,10 @@ def _flicker_frequency(subspace: Subspace) -> float | None:
     return frequency
 
 
-def lamp_patterns(subspace: Subspace, moving_share: float) -> list[int]:
-    """The axes that lamps span: one fewer than the sources. Raises InputError if they cannot be separated."""
+def lamp_patterns(subspace: Subspace, moving_share: float, count: int | None) -> list[int]:
+    """The axes that lamps span: one fewer than the sources, whose `count` may be known.
+
+    Raises InputError if they cannot be separated."""
     energies, floor, frequency = subspace.energies, _floor(subspace), _flicker_frequency(subspace)
     if frequency and energies[0] > floor and is_rolling(subspace.changes, subspace.weights, frequency, subspace.noise):
         raise InputError(
@@ -69,6 +71,8 @@ def lamp_patterns(subspace: Subspace, moving_share: float) -> list[int]:
             "exposure too long (keep it under 2 ms), or the flicker a multiple of the frame rate."
         )
     periodic = rhythm.periodic_share(subspace.axes, frequency)
+    if count:
+        return np.argsort(-energies * periodic)[: count - 1].tolist()
     clear = np.flatnonzero(energies > np.maximum(floor, tail * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)))
     patterns = [int(k) for k in clear if periodic[k] > PERIODIC or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
     if any(energies[k] > unrest for k in clear if k not in patterns):

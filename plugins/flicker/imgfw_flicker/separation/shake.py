@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from imgfw_sdk.arrays import Array, FloatArray, quantised, unit_range
+from imgfw_flicker.light import local_contrast
+from imgfw_sdk.arrays import Array, FloatArray, unit_range
 from imgfw_sdk.pictures import fitted
 
 TRACKED_SIDE = 640  # Larger frames are followed on a copy of this size.
@@ -12,10 +13,7 @@ STILL = 0.2  # Tracked pixels. Shadows that flicker seem to move corners by less
 
 
 def _texture(pixels: Array) -> Array:
-    """Local contrast as bytes, (h, w), from which flicker has cancelled but at shadows' edges."""
-    grey = unit_range(fitted(pixels, TRACKED_SIDE)) @ np.ones(pixels.shape[2], np.float32)
-    around = cv2.blur(grey, (7, 7))
-    return quantised(0.5 + 1.5 * (grey - around) / (around + 0.1 * float(around.mean()) + 1e-9), 8)
+    return local_contrast(unit_range(fitted(pixels, TRACKED_SIDE)))
 
 
 class Tracker:

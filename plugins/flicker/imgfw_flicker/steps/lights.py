@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 
 from imgfw_flicker.types import FlickerTable, Footage, Profiles, Unsmoothed, Video
 from imgfw_sdk import Clip, ComputedFrames, Estimator, Figures, Image, InputError, Mask, note
@@ -40,6 +41,8 @@ class SeparateLights(Estimator):
     Lamps come from the brightest down; steady light, if there is any, comes last.
     """
 
+    count: int | None = Field(None, ge=1, le=5, description="Lamps, with steady light as one; if not set, it is found.")
+
     def estimate(self, clip: Clip) -> Separation:
         """One to five lights, at full size."""
         from imgfw_flicker.separation.blind import separated
@@ -50,7 +53,7 @@ class SeparateLights(Estimator):
                 "This is HDR video (HLG or PQ), in which lamps do not add up. Record with HDR off, or export linear "
                 "frames. flicker.steady takes it as it is."
             )
-        found = separated(clip.frames, check_curve=not is_curve_known)
+        found = separated(clip.frames, not is_curve_known, self.count)
         lights = [Image(np.ascontiguousarray(np.moveaxis(each, 0, 2)), "linear") for each in found.lights]
         unsmoothed = Unsmoothed(np.ascontiguousarray(np.moveaxis(found.unsmoothed, 1, 3)))
         return Separation(lights, Profiles(found.profiles, clip.rate), Mask(found.measured), unsmoothed)
@@ -88,7 +91,7 @@ class SteadyClip(Estimator):
 
     def estimate(self, clip: Clip) -> Steadied:
         """The clip, whose frames are made as they are saved."""
-        from imgfw_flicker.steadying import Steadier
+        from imgfw_flicker.steadying.stretches import Steadier
         from imgfw_flicker.video.reading import VideoFrames
 
         video = Video(ComputedFrames(Steadier(clip.frames).frame, len(clip.frames)), clip.rate, clip.frames)
