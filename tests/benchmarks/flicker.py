@@ -61,11 +61,11 @@ def _least_squares(clip, mix):
 
 
 def _nmf(clip, mix):
-    """Told the number of lamps, and run until its own test of convergence stops it."""
+    """Told the number of lamps, and run to convergence. A random start does some 5 dB better here than its default."""
     from sklearn.decomposition import NMF
 
     frames = _linear(clip)
-    model = NMF(len(mix.lights), init="nndsvda", max_iter=20_000, random_state=0)
+    model = NMF(len(mix.lights), init="random", tol=1e-6, max_iter=5000, random_state=0)
     images = model.fit_transform(frames.reshape(len(frames), -1).T)
     return (images * model.components_.mean(1)).T.reshape(-1, *frames.shape[1:])
 

@@ -10,7 +10,8 @@ from imgfw_sdk.arrays import FloatArray
 MAINS_HZ = (50, 60)  # Lamps flicker at twice the mains.
 MAINS_TOLERANCE = 0.005  # Grids and cameras' clocks keep closer than this to their nominal rates.
 USUAL_RATES = (120, 240, 480, 960, 1000, 1920, 2000, 2500, 3000, 4000, 5000, 10_000)
-PHASE_STEPS = 80  # Samples within one such step of a period, 0.1 ms at 120 Hz, are averaged.
+PHASE_STEPS = 720  # In a period.
+AVERAGED = 9  # Samples within so many steps, 0.1 ms at 120 Hz, are averaged, or noise would set the peaks.
 WORSE_FIT = 0.002  # The share of the flicker's variance that a frequency may explain less than the best does.
 
 
@@ -29,9 +30,10 @@ def wave_figures(light: FloatArray, frequency: float) -> Wave:
     """
     phases = np.arange(len(light)) * frequency % 1
     steps = (phases * PHASE_STEPS).astype(int)
-    counts = np.bincount(steps)
-    phases, light = (np.bincount(steps, each)[counts > 0] / counts[counts > 0] for each in (phases, light))
-    period = np.interp(np.arange(8 * PHASE_STEPS) / (8 * PHASE_STEPS), phases, np.maximum(light, 0), period=1)
+    counts, sums = (np.bincount(steps, each, PHASE_STEPS) for each in (None, light))
+    nearby = (np.flatnonzero(counts)[:, None] + np.arange(AVERAGED) - AVERAGED // 2) % PHASE_STEPS
+    phases, light = np.flatnonzero(counts) / PHASE_STEPS, sums[nearby].sum(1) / counts[nearby].sum(1)
+    period = np.interp(np.arange(PHASE_STEPS) / PHASE_STEPS, phases, np.maximum(light, 0), period=1)
     percent = 100 * (period.max() - period.min()) / (period.max() + period.min())
     index = np.maximum(period - period.mean(), 0).sum() / period.sum()
     return Wave(float(percent), float(index), float(np.diff(phases, append=phases[0] + 1).max()))

@@ -1,14 +1,16 @@
 """Stored pixels to linear light and to blocks, quickly enough for thousands of frames."""
 
 import functools
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from imgfw_sdk import Image
 from imgfw_sdk.arrays import Array, FloatArray, quantised
-from imgfw_sdk.transfer import Encoding, decoded, encoded
+from imgfw_sdk.transfer import Encoding, decoded
+
+STRIP_VALUES = (
+    2**18
+)  # Floats of so many values stay in the processor's cache; whole frames of them are mostly page faults.
 
 
 @functools.cache
@@ -31,6 +33,17 @@ def block_means(values: FloatArray, side: int) -> FloatArray:
     return np.atleast_3d(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
 
 
+def strips(pixels: Array, multiple: int = 1, values: int = STRIP_VALUES) -> list[slice]:
+    """Runs of rows of (H, W, C) pixels, each a `multiple` tall, that hold about so many `values`."""
+    step = multiple * max(1, values // (multiple * pixels[0].size))
+    return [slice(top, top + step) for top in range(0, len(pixels) - multiple + 1, step)]
+
+
+def linear_blocks(pixels: Array, encoding: Encoding, side: int) -> FloatArray:
+    """The mean light in whole squares of `side` stored pixels."""
+    return np.concatenate([block_means(linear(pixels[rows], encoding), side) for rows in strips(pixels, side)])
+
+
 def local_contrast(values: FloatArray) -> Array:
     """The texture of (H, W, C) values as bytes, (H, W), from which flicker has cancelled but at shadows' edges."""
     grey = values @ np.ones(values.shape[2], np.float32)
@@ -42,16 +55,3 @@ def middle(length: int, most: int) -> range:
     """At most `most` indices from the middle of a clip, away from the button's jolt and a phone's real-time ends."""
     start = max(0, (length - most) // 2)
     return range(start, min(length, start + most))
-
-
-@functools.cache
-def _code_table(encoding: Encoding) -> Array:
-    return quantised(encoded(np.linspace(0, 1, 2**16, dtype=np.float32), encoding), 8)
-
-
-def stored(light: FloatArray, like: Image) -> Image:
-    """`like.with_light(light)`, but for bytes by a table, which spares a power a pixel."""
-    if like.pixels.dtype != np.uint8:
-        return like.with_light(light)
-    levels: Array = cv2.addWeighted(light, 2**16 - 1, light, 0, 0, dtype=cv2.CV_16U)
-    return replace(like, pixels=_code_table(like.encoding).take(levels))

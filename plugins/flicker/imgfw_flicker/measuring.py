@@ -49,7 +49,11 @@ def measured(profiles: FloatArray, rate: float | None) -> tuple[list[LampFigures
         is_common = rhythm.periodic_share(light[:, None], common)[0] > OWN_RHYTHM
         percent, index, widest = wave_figures(light, common if is_common else rhythm.fundamental(light[:, None]))
         hertz, gap = 2 * mains if mains and is_common else None, max(gap, widest)
-        figures.append(LampFigures(percent, index, hertz, ieee_1789_class(percent, hertz) if hertz else None))
+        verdict = ieee_1789_class(percent, hertz) if hertz else None
+        # If peaks may have been missed, only the worst class is certain.
+        figures.append(
+            LampFigures(percent, index, hertz, verdict if widest <= SPARSE or verdict == "above low risk" else None)
+        )
     if gap > SPARSE:
         note("The frames catch only a few phases of the flicker, so the lamps may flicker more than the figures say.")
     return figures, mains

@@ -31,8 +31,8 @@ def phase_count(frequency: float, length: int) -> int:
 
 
 def harmonic_count(length: int) -> int:
-    """As many harmonics as `length` samples can fit and still have half their freedom left, up to four."""
-    return int(np.clip(length // 5, 1, 4))
+    """As many harmonics as `length` samples can fit and keep most of their freedom: four of 25, and up to eight."""
+    return int(np.clip(max(min(length // 5, 4), length // 10), 1, 8))
 
 
 def periodic_energy(signals: FloatArray, frequency: float | FloatArray, count: int) -> FloatArray:

@@ -39,7 +39,7 @@ class Video(Clip):
 
     formats = (".mp4", ".mov", ".mkv", "/")  # type: ignore[assignment]
 
-    def save(self, path: Path | str, *, quality: Annotated[int, Field(ge=1, le=51)] = 16) -> None:
+    def save(self, path: Path | str, *, quality: Annotated[int, Field(ge=1, le=51)] = 18) -> None:
         """Write a video or a folder of frames. `quality` is the video's constant rate factor: lower is better."""
         from imgfw_flicker.video.reading import VideoFrames
         from imgfw_flicker.video.writing import write_video

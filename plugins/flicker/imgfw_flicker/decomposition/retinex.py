@@ -5,8 +5,8 @@ import numpy as np
 from imgfw_sdk.arrays import FloatArray
 
 SHARP = 0.02  # Steps in the logarithm between neighbours, at 256 pixels a side; gentler ones are shading.
-SHARED = 0.25  # Paint changes all lamps' light alike, so their shares move by less than this much of the step.
-RECOLOURED = 0.3  # A step that changes the colour by this much of its size is paint, whatever the lamps do.
+SHARED = 0.1  # Paint changes all lamps' light alike, so their shares move by less than this much of the step.
+LEAK = 3.0  # Brightness fades towards its mean over about the picture's side over this, so wrong steps do not add up.
 DARK = 0.01  # Of the mean light, under which steps are noise.
 PALEST = 0.9  # The reflectance given to the 99th percentile, as of white paint.
 
@@ -17,8 +17,7 @@ def _integrated(down: FloatArray, right: FloatArray) -> FloatArray:
 
     divergence = np.diff(np.pad(down, ((1, 1), (0, 0))), axis=0) + np.diff(np.pad(right, ((0, 0), (1, 1))), axis=1)
     rows, columns = (2 * np.cos(np.pi * np.arange(size) / size) - 2 for size in divergence.shape)
-    laplacian = rows[:, None] + columns
-    laplacian[0, 0] = np.inf
+    laplacian = rows[:, None] + columns - (LEAK / max(divergence.shape)) ** 2
     return np.asarray(idctn(dctn(divergence) / laplacian), np.float32)
 
 
@@ -35,11 +34,8 @@ def reflectance_and_shading(matte: FloatArray) -> tuple[FloatArray, FloatArray]:
         step = np.diff(logarithm, axis=axis)
         size = np.abs(step)
         is_shared = np.abs(np.diff(amounts / (light + floor), axis=axis)).sum(0) < SHARED * size
-        is_recoloured = np.abs(np.diff(colour, axis=axis)).sum(0) > RECOLOURED * size
         is_lit = np.delete(lit, 0, axis) & np.delete(lit, -1, axis)
-        return np.asarray(
-            step * (is_lit & (size > SHARP * (256 / max(light.shape)) ** 0.5) & (is_shared | is_recoloured))
-        )
+        return np.asarray(step * (is_lit & (size > SHARP * (256 / max(light.shape)) ** 0.5) & is_shared))
 
     brightness = np.exp(_integrated(steps_of_paint(-2), steps_of_paint(-1)))
     brightness *= PALEST / np.percentile((brightness * colour.max(0))[lit], 99)

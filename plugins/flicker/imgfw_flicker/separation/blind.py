@@ -95,8 +95,12 @@ def _corners(subspace: Subspace) -> Corners:
         note("All the light flickers alike, so it is one source: one lamp, or lamps that are in step with each other.")
         return Corners(np.zeros((1, 0)), np.ones((1, subspace.mean.shape[2])), 1)
     kept = subspace.weights.max(2) > 0
-    precision = subspace.weights[kept] ** 2 / subspace.noise
-    corners = fitted_corners(subspace.points[:, kept], precision)
+    channels = (subspace.weights[kept] > 0).mean(0) > 0.25  # Under sodium lamps, say, there is no blue.
+    points, precision = (
+        subspace.points[:, kept][..., channels],
+        subspace.weights[kept][:, channels] ** 2 / subspace.noise,
+    )
+    corners = fitted_corners(points, precision)
     noise = np.linalg.norm(to_shares(corners.places)[:, :-1], axis=1).max() / np.median(precision.sum(1)) ** 0.5
     _require_one_colour_each(subspace, corners.misfit, corners.misfit / np.median(precision) ** 0.5)
     if noise > NOISIEST:
@@ -104,7 +108,7 @@ def _corners(subspace: Subspace) -> Corners:
             "The lamps are too nearly in step with each other to be told apart through the noise. "
             "Record more frames, or use lamps of different kinds or on different phases of the mains."
         )
-    if _spatial_share(subspace.points[:, kept], precision) < ALIKE:
+    if _spatial_share(points, precision) < ALIKE:
         note("Two sources light the scene almost alike, so their images may be mixed. Move them farther apart.")
     tints = np.log(corners.colours)
     differences = (tints[:, None] - tints).std(2)[np.triu_indices(count, 1)]

@@ -8,13 +8,19 @@ from imgfw_flicker.separation.subspace import MOST_SOURCES, Subspace
 from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
 
-FAINTEST = 0.005  # A pattern under this share of the flicker's size may come from a slightly wrong curve.
+FAINTEST = (
+    0.005,
+    0.03,
+)  # Shares of the flicker's size that a slightly wrong curve, and compression, can give a pattern.
 CLEAR, UNCLEAR = 35.0, 8.0  # Times the artefacts' usual energy. The strongest of them come in between,
 CLEANLY_PERIODIC = 0.92  # but less of them than this repeats with the flicker.
-PERIODIC = 0.6  # What repeats less than this is no lamp.
+PERIODIC = (0.5, 0.8)  # What repeats less than this is no lamp: in clean frames, and in compressed ones.
 LEAST_FLICKER = 0.002  # The root mean square change, over the mean, that counts as flicker.
 MOST_MOVING = 0.7  # The share of the picture that may move.
 MOST_UNREST = 0.01  # How much, over the mean, the rest may change together in patterns that are too many for lamps.
+RESTLESS, LASTING = 0.025, 0.1  # The size, over the mean, and the persistence of such fine movement.
+IRREGULAR = 0.75  # If less of the whole clip repeats than this, repeating says nothing of a pattern.
+JUMPY = 0.03  # The root mean square step, over the mean, that counts as flicker even if it does not repeat.
 REGULAR = 0.3  # The share of all change that must be at one frequency.
 DRIFT = 0.88  # A straight line explains more than this of a drift, and at most 0.61 of a whole period of a sine.
 
@@ -24,7 +30,7 @@ TOO_MUCH_MOTION = f"There is too much motion to separate the lamps: the scene mu
 
 def _floor(subspace: Subspace) -> float:
     """The energy under which a pattern is noise, or too faint to trust."""
-    return max(subspace.chance_energy, FAINTEST**2 * float(np.square(subspace.signals).sum()))
+    return max(subspace.chance_energy, FAINTEST[subspace.is_compressed] ** 2 * float(np.square(subspace.signals).sum()))
 
 
 def _has_own_rhythm(axis: FloatArray, frequency: float) -> bool:
@@ -32,7 +38,7 @@ def _has_own_rhythm(axis: FloatArray, frequency: float) -> bool:
     waves = rhythm.harmonics(frequency, len(axis), rhythm.harmonic_count(len(axis)))
     rest = axis - waves @ np.linalg.lstsq(waves, axis)[0]
     own = rhythm.fundamental(rest)
-    return bool(own * len(axis) >= 3 and rhythm.periodic_share(rest, own)[0] > CLEANLY_PERIODIC)
+    return bool(own * len(axis) >= 2.5 and rhythm.periodic_share(rest, own)[0] > CLEANLY_PERIODIC)
 
 
 def _flicker_frequency(subspace: Subspace) -> float | None:
@@ -42,7 +48,11 @@ def _flicker_frequency(subspace: Subspace) -> float | None:
     noise = 5 * length * subspace.noise / np.count_nonzero(subspace.weights)
     least = max(LEAST_FLICKER**2 * subspace.light_energy, noise, REGULAR * np.square(signals).sum())
     if rhythm.periodic_energy(signals, frequency, 1).sum() < least:
-        return None
+        # Frames that were taken at odd times do not repeat, but they jump about, as no drift or movement does.
+        jumps = np.square(np.diff(signals, axis=0)).sum()
+        return (
+            frequency if jumps > max(np.square(signals).sum(), JUMPY**2 * subspace.light_energy, 10 * noise) else None
+        )
     ramp = np.arange(length) - (length - 1) / 2
     is_drift = np.square(ramp @ signals).sum() > DRIFT * (ramp @ ramp) * np.square(signals).sum()
     if is_drift or frequency * length < rhythm.FEWEST_CYCLES:
@@ -62,20 +72,29 @@ def lamp_patterns(subspace: Subspace, moving_share: float, count: int | None) ->
             "The camera has a rolling shutter: its rows see the flicker at different times, which makes one lamp "
             f"look like several. Separation needs a global shutter. {STEADYING_WORKS}"
         )
-    tail, unrest = subspace.artefacts, max(MOST_UNREST**2 * subspace.light_energy, floor)
-    if moving_share > MOST_MOVING or tail > unrest:
+    tail, unrest = subspace.artefacts, max(MOST_UNREST**2 * subspace.light_energy, subspace.chance_energy)
+    # Noise is new in each frame. What is large, and lasts from one to the next, is movement too fine to make patterns.
+    is_restless = (
+        subspace.persistence > LASTING and len(subspace.centre) * subspace.noise > RESTLESS**2 * subspace.light_energy
+    )
+    if moving_share > MOST_MOVING or tail > unrest or is_restless:
         raise InputError(TOO_MUCH_MOTION)
     if frequency is None:
         raise InputError(
             "No flicker: the light does not change regularly from frame to frame. The lamps may be steady, the "
             "exposure too long (keep it under 2 ms), or the flicker a multiple of the frame rate."
         )
-    periodic = rhythm.periodic_share(subspace.axes, frequency)
+    # A dropped frame spoils the rhythm of all lamps alike, so each pattern is held to that of the whole clip.
+    usual = np.average(rhythm.periodic_share(subspace.signals, frequency), weights=subspace.signals.var(0))
+    periodic = rhythm.periodic_share(subspace.axes, frequency) / usual if usual > IRREGULAR else np.ones(len(energies))
     if count:
-        return np.argsort(-energies * periodic)[: count - 1].tolist()
+        return [int(k) for k in np.argsort(-energies * periodic)[: count - 1]]
     clear = np.flatnonzero(energies > np.maximum(floor, tail * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)))
-    patterns = [int(k) for k in clear if periodic[k] > PERIODIC or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
-    if any(energies[k] > unrest for k in clear if k not in patterns):
+    least = PERIODIC[subspace.is_compressed]
+    patterns = [int(k) for k in clear if periodic[k] > least or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
+    if subspace.is_compressed:  # Whatever is weaker than an artefact may be one too.
+        patterns = [k for place, k in enumerate(patterns) if place == k]
+    if any(energies[k] > unrest and periodic[k] < PERIODIC[0] for k in clear if k not in patterns):
         raise InputError(TOO_MUCH_MOTION)
     if len(patterns) >= MOST_SOURCES:
         raise InputError("More than four lamps and steady light flicker differently, which is too many to separate.")

@@ -10,7 +10,8 @@ CURVES: tuple[Encoding, ...] = ("srgb", "linear", 2.2)
 USUAL_TILTS = (-1.0, 0.2)  # From a sensor with only read noise, to photon noise and a little more.
 TILT_COST = 6.0  # For each unit of tilt beyond those. A curve taken the wrong way goes about 0.3 beyond.
 COMPRESSED_FLOOR = 10.0  # Times the noise. Compression makes patterns of that size, and noise of any tilt.
-CLEARLY = 1.0  # By how much another curve must cost less.
+RARE = 0.7  # A plain gamma's handicap: under one lamp every power fits alike, and linear is the likelier.
+CLEARLY = (1.0, 2.0)  # By how much another curve must cost less: for clean frames, and for compressed ones.
 
 
 def _cost(subspace: Subspace, is_compressed: bool) -> float:
@@ -25,7 +26,7 @@ def better_curve(blocks: FloatArray, subspace: Subspace, stated: Encoding) -> En
     if subspace.energies[0] < subspace.chance_energy:
         return None
     stored, kept = encoded(blocks, stated), subspace.weights > 0
-    is_compressed = subspace.artefacts > 0.1 * subspace.noise + subspace.chance_energy / 2
     tried = {curve: fitted_subspace(decoded(stored, curve), kept) for curve in CURVES if curve != stated}
-    best = min(tried, key=lambda curve: _cost(tried[curve], is_compressed))
-    return best if _cost(tried[best], is_compressed) < _cost(subspace, is_compressed) - CLEARLY else None
+    is_compressed = all(each.is_compressed for each in (subspace, *tried.values()))
+    best = min(tried, key=lambda curve: _cost(tried[curve], is_compressed) + RARE * isinstance(curve, float))
+    return best if _cost(tried[best], is_compressed) < _cost(subspace, is_compressed) - CLEARLY[is_compressed] else None

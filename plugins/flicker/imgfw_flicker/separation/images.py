@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from imgfw_flicker.light import STRIP_VALUES, linear, strips
 from imgfw_flicker.separation.corners import to_shares
 from imgfw_flicker.separation.recording import Recording
 from imgfw_flicker.separation.subspace import CLEANEST, DARK, MOVING, Subspace, photon_variance
@@ -14,13 +15,16 @@ from imgfw_sdk.arrays import BoolArray, FloatArray
 def _projected(recording: Recording, basis: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The frames' weights on the orthonormal `basis`, (T, B), as (B, C, H, W), and the variance left, (C, H, W)."""
     shape = (*recording.spoilt.shape, recording.blocks.shape[3])
-    sums, squares = np.zeros((basis.shape[1], np.prod(shape)), np.float32), np.zeros(np.prod(shape), np.float32)
-    for part, lights in recording.batches("Separating"):
-        flat = lights.reshape(len(lights), -1)
-        sums += basis[part].T @ flat
-        squares += np.einsum("ts,ts->s", flat, flat)
-    left = (squares - np.einsum("bs,bs->s", sums, sums)) / (len(basis) - basis.shape[1])
-    return np.moveaxis(sums.reshape(-1, *shape), 3, 1).copy(), np.moveaxis(left.reshape(shape), 2, 0).copy()
+    sums, squares = np.zeros((basis.shape[1], *shape), np.float32), np.zeros(shape, np.float32)
+    for part, batch in recording.batches("Separating"):
+        for rows in strips(batch[0], values=2 * STRIP_VALUES // len(batch)):
+            lights = linear(np.concatenate([pixels[rows] for pixels in batch]), recording.encoding).reshape(
+                len(batch), -1
+            )
+            sums[:, rows] += (basis[part].T @ lights).reshape(len(sums), -1, *shape[1:])
+            squares[rows] += np.einsum("ts,ts->s", lights, lights).reshape(-1, *shape[1:])
+    left = (squares - np.einsum("b...,b...->...", sums, sums)) / (len(basis) - basis.shape[1])
+    return np.moveaxis(sums, 3, 1).copy(), np.moveaxis(left, 2, 0).copy()
 
 
 def basis_images(

@@ -1,22 +1,23 @@
-"""A clip as linear light from a camera that stands still, read a few frames at a time."""
+"""A clip as from a camera that stands still, read a few frames at a time."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from imgfw_flicker.light import block_means, linear, middle
+from imgfw_flicker.light import block_means, linear_blocks, middle
 from imgfw_flicker.separation.shake import Tracker, unshaken
 from imgfw_sdk import Frames, InputError, in_threads, progress
-from imgfw_sdk.arrays import BoolArray, FloatArray
+from imgfw_sdk.arrays import Array, BoolArray, FloatArray, white_level
 from imgfw_sdk.transfer import Encoding
 
 MOST_FRAMES = 256  # That the images are made from: more would add little but the chance that something moves.
 BLOCKS = 3000  # At most so many blocks of pixels are analysed,
 SMALLEST_BLOCK = 4  # and none so small that it is mostly noise.
-BATCH_VALUES = 2**25  # Floats of frames that are held at once.
-CLIPPED = 0.98  # Of the brightest value, if a sensor has saturated there.
+BATCH_BYTES = 2**27  # Of frames that are held at once.
+CLIPPED = 0.985  # Of the largest stored value, if a sensor has saturated there.
 PLATEAU = 4  # So many values equal to the largest show saturation below the file's white, as with 12 bits in 16.
 CRUSHED = 0.25  # If this share of a block's pixels touch black, its noise is cut off there, which dulls its flicker.
+DIM = 0.1  # Of the bright blocks' light.
 FARTHEST = 0.1  # The share of its longer side that the picture may move.
 
 
@@ -30,17 +31,20 @@ class Recording:
 
     def __init__(self, frames: Frames, encoding: Encoding) -> None:
         height, width, channels = frames.shape
-        self._frames, self._encoding, self.window = frames, encoding, middle(len(frames), MOST_FRAMES)
+        self._frames, self.encoding, self.window = frames, encoding, middle(len(frames), MOST_FRAMES)
         self.side = min(max(SMALLEST_BLOCK, round((height * width / BLOCKS) ** 0.5)), min(height, width) // 8)
-        self._batch = max(1, BATCH_VALUES // (height * width * channels))
+        self._batch = max(1, BATCH_BYTES // (height * width * channels * frames.dtype.itemsize))
         self._warps: dict[int, FloatArray | None] = {}
-        self._held: FloatArray | None = None
+        self._held: list[Array] | None = None
         self._tracker = self._tracker_if_shaken()
-        peak, trough, blocks = np.zeros(frames.shape, np.float32), np.ones(frames.shape, np.float32), []
-        for _, lights in self.batches("Reading frames"):
-            np.maximum(peak, lights.max(0), out=peak)
-            np.minimum(trough, lights.min(0), out=trough)
-            blocks += [block_means(each, self.side) for each in lights]
+        peak = self._pixels(self.window[0]).copy()
+        trough = peak.copy()
+        blocks: list[FloatArray] = []
+        for _, batch in self.batches("Reading frames"):
+            for pixels in batch:
+                np.fmax(peak, pixels, out=peak)
+                np.fmin(trough, pixels, out=trough)
+                blocks.append(linear_blocks(pixels, encoding, self.side))
         self.blocks = np.stack(blocks)
         warps = [each for each in self._warps.values() if each is not None]
         self.shake = max(map(self._tracker.shift, warps)) if self._tracker else 0.0
@@ -48,6 +52,8 @@ class Recording:
             raise InputError("There is too much motion to separate the lamps: the camera moves. Use a tripod.")
         self.spoilt = self._clipped(peak) | self._outside(warps)
         crushed = block_means((trough == 0).astype(np.float32), self.side) > CRUSHED
+        mean = self.blocks.mean(0)
+        crushed &= mean <= DIM * np.percentile(mean, 99)  # A brighter block touches black because its lamp goes out.
         self.usable = ~crushed & (block_means(self.spoilt.astype(np.float32), self.side) == 0)
 
     def _tracker_if_shaken(self) -> Tracker | None:
@@ -56,10 +62,10 @@ class Recording:
         tracker = Tracker(self._frames[first])
         return tracker if any(tracker.has_moved(self._frames[index]) for index in others) else None
 
-    def _clipped(self, peak: FloatArray) -> BoolArray:
-        top = peak.max()
-        is_full = self._frames.dtype.kind == "u" and top >= 1
-        level = min(top, 1) if is_full else top if np.count_nonzero(peak == top) >= PLATEAU else np.inf
+    def _clipped(self, peak: Array) -> BoolArray:
+        top = float(np.nanmax(peak))
+        is_full = peak.dtype.kind == "u" and top == white_level(peak)
+        level = top if is_full or PLATEAU <= np.count_nonzero(peak == top) < peak.size / 4 else np.inf
         return np.asarray(np.logical_or.reduce([plane >= CLIPPED * level for plane in np.moveaxis(peak, 2, 0)]))
 
     def _outside(self, warps: list[FloatArray]) -> BoolArray:
@@ -71,28 +77,23 @@ class Recording:
         outside[top : height - bottom, left : width - right] = False
         return outside
 
-    def _light(self, index: int) -> FloatArray:
+    def _pixels(self, index: int) -> Array:
         pixels = self._frames[index]
-        light = linear(pixels, self._encoding)
         if self._tracker and index not in self._warps:
             self._warps[index] = self._tracker.warp(pixels)
         warp = self._warps.get(index)
-        return light if warp is None else unshaken(light, warp)
+        return pixels if warp is None else unshaken(pixels, warp)
 
     def blocks_of(self, index: int) -> FloatArray:
         """The blocks of any frame, (h, w, C)."""
-        return block_means(self._light(index), self.side)
+        return linear_blocks(self._pixels(index), self.encoding, self.side)
 
-    def batches(self, label: str) -> Iterator[tuple[slice, FloatArray]]:
-        """The window's frames, (n, H, W, C), each batch with its place in the window. A small clip is read once."""
-        if self._held is not None:
+    def batches(self, label: str) -> Iterator[tuple[slice, list[Array]]]:
+        """The window's frames as stored, each batch with its place in the window. A small clip is read only once."""
+        if len(self.window) <= self._batch:
+            self._held = self._held or list(in_threads(self._pixels, self.window, label))
             yield slice(None), self._held
             return
-        starts = range(0, len(self.window), self._batch)
-        for start in progress(starts, label) if len(starts) > 1 else starts:
+        for start in progress(range(0, len(self.window), self._batch), label):
             part = slice(start, start + self._batch)
-            lights = np.empty((len(self.window[part]), *self._frames.shape), np.float32)
-            for row, light in enumerate(in_threads(self._light, self.window[part], label)):
-                lights[row] = light
-            self._held = lights if len(starts) == 1 else None
-            yield part, lights
+            yield part, list(in_threads(self._pixels, self.window[part], label))

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from imgfw_flicker.light import local_contrast
-from imgfw_sdk.arrays import Array, FloatArray, unit_range
+from imgfw_flicker.light import linear, local_contrast
+from imgfw_sdk.arrays import Array, FloatArray
 from imgfw_sdk.pictures import fitted
 
 TRACKED_SIDE = 640  # Larger frames are followed on a copy of this size.
@@ -13,7 +13,7 @@ STILL = 0.2  # Tracked pixels. Shadows that flicker seem to move corners by less
 
 
 def _texture(pixels: Array) -> Array:
-    return local_contrast(unit_range(fitted(pixels, TRACKED_SIDE)))
+    return local_contrast(linear(fitted(pixels, TRACKED_SIDE), "linear"))
 
 
 class Tracker:
@@ -57,7 +57,7 @@ class Tracker:
         return warp is not None and self.shift(warp) > max(STILL * self._scale, 2 * miss)
 
 
-def unshaken(light: FloatArray, warp: FloatArray) -> FloatArray:
-    """`light`, (H, W, C), moved onto the reference."""
-    flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, light.shape[1::-1]
-    return np.atleast_3d(cv2.warpAffine(light, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
+def unshaken(pixels: Array, warp: FloatArray) -> Array:
+    """Stored `pixels`, (H, W, C), moved onto the reference."""
+    flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, pixels.shape[1::-1]
+    return np.atleast_3d(cv2.warpAffine(pixels, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))

@@ -29,8 +29,8 @@ class Subspace:
     and `points` (K, h, w, C). Times `weights`, (h, w, C), which are 0 for blocks that were left out, all relative
     changes have the variance `noise`. `changes`, (T, h, w, C), are so scaled. So are `energies`, (K,), the mean
     square along each axis that neighbouring blocks agree on, and `artefacts`, that of a usual pattern that is no
-    lamp's. `noise_tilt` is the power of the light by which the variance still grows, 0 for photon noise. `bright` is
-    the light of bright blocks.
+    lamp's. `noise_tilt` is the power of the light by which the variance still grows, 0 for photon noise, and
+    `persistence` the noise's correlation from frame to frame. `bright` is the light of bright blocks.
     """
 
     mean: FloatArray
@@ -43,6 +43,7 @@ class Subspace:
     artefacts: float
     noise: float
     noise_tilt: float
+    persistence: float
     bright: float
 
     @property
@@ -54,6 +55,11 @@ class Subspace:
     def chance_energy(self) -> float:
         """The most that noise alone gives a pattern."""
         return float(SIGNIFICANT * self.noise / np.count_nonzero(self.weights) ** 0.5)
+
+    @property
+    def is_compressed(self) -> bool:
+        """Whether the noise has patterns of its own, as in video."""
+        return self.artefacts > self.chance_energy / 4
 
     @property
     def signals(self) -> FloatArray:
@@ -134,6 +140,7 @@ def fitted_subspace(blocks: FloatArray, kept: BoolArray) -> Subspace:
     maps = (axes.T @ rest).reshape(-1, *mean.shape)
     rest -= axes[:, :patterns] @ maps[:patterns].reshape(patterns, -1)
     left = np.einsum("ts,ts->s", rest, rest)[weights.ravel() > 0] / (length - 1 - patterns) + CLEANEST * bright
+    persistence = float(np.vdot(rest[1:], rest[:-1]) / (np.vdot(rest, rest) + 1e-30))
     levels = np.log(photon_variance(mean[weights > 0], bright))
     levels -= levels.mean()
     tilt = float(levels @ np.log(left) / (levels @ levels + 0.01 * samples))
@@ -142,5 +149,8 @@ def fitted_subspace(blocks: FloatArray, kept: BoolArray) -> Subspace:
     # Compression leaves patterns of its own. They show in the axes that no lamp can have, beyond what white noise
     # would put there (Marchenko and Pastur's edge).
     noise, edge = float(left.mean()), 1.1 * (1 + (length / samples) ** 0.5) ** 2
-    artefacts = max(0, float(energies[MOST_SOURCES:].mean()), (np.square(maps[-1]).sum() / samples - edge * noise) / 4)
-    return Subspace(mean, centre, axes @ turn, points, weights, changes, energies, artefacts, noise, tilt, bright)
+    shared = np.sqrt(np.square(energies[MOST_SOURCES:]).mean()) - 2 * noise / samples**0.5
+    artefacts = float(max(0, shared, (np.square(maps[-1]).sum() / samples - edge * noise) / 4))
+    return Subspace(
+        mean, centre, axes @ turn, points, weights, changes, energies, artefacts, noise, tilt, persistence, bright
+    )

@@ -16,7 +16,6 @@ from imgfw_sdk.arrays import FloatArray
 
 MOST_HARMONICS = 12  # Enough for the sharp edge that a dimmer cuts.
 STRIPS = 12  # Each way, in the search for the flicker's frequency. The more regular half of them count.
-DARK = 0.004  # Added to the light before its logarithm, so that noise in black is no flicker.
 OUTLIER = 2.5  # Times a block's median error, beyond which a step is taken for movement.
 UNSURE = 0.01  # An error in the logarithm beyond which a block's errors are movement, which neighbours share.
 REGULAR = 0.5  # The share of the steps' energy that must repeat, for a stretch to be changed.
@@ -46,6 +45,8 @@ def flicker_frequency(steps: FloatArray) -> float | None:
     shares = rhythm.periodic_share(signals, rhythm.fundamental(signals))
     signals = signals[:, np.argsort(-shares * signals.std(0))[:STRIPS]]
     frequency, length = rhythm.fundamental(signals), len(signals)
+    if frequency * length < 1.5:  # The steps' harmonics are strong, and mislead where they do not repeat.
+        frequency = rhythm.fundamental(np.cumsum(np.r_[0 * signals[:1], signals], 0))
     repeating = rhythm.periodic_energy(signals, frequency, rhythm.harmonic_count(length)).sum() / signals.size
     # Any smooth change looks periodic if it hardly has to repeat.
     needed = max(REGULAR + 4 / length, BARELY_REPEATED if frequency * length < 2 else 0)
@@ -55,15 +56,18 @@ def flicker_frequency(steps: FloatArray) -> float | None:
     return frequency if is_flicker and frequency * length > rhythm.FEWEST_CYCLES else None
 
 
-def _waves(frequency: float, length: int) -> FloatArray:
-    """Harmonics, (length, K), mixed so that their steps, less any drift, are orthonormal."""
-    count = min(MOST_HARMONICS, max(1, length // 6))
+def _waves(frequency: float, length: int) -> tuple[FloatArray, FloatArray]:
+    """Mixes of harmonics, (length, K), and an orthonormal design: their steps, then a drift if there is room."""
+    count = min(MOST_HARMONICS, max(1, length // (6 if frequency * length >= 2 else 4)))
     is_distinct = np.isin(np.arange(1, count + 1), rhythm.distinct_orders(frequency, length, count))
     waves = rhythm.harmonics(frequency, length, count)[:, np.tile(is_distinct, 2)]
+    drift = np.full((length - 1, int(frequency * length >= 2)), (length - 1) ** -0.5)
     steps = np.diff(waves, axis=0)
-    _, sizes, mixes = np.linalg.svd(steps - steps.mean(0), full_matrices=False)
-    seen = sizes > 0.02 * sizes[0]
-    return np.asarray(waves @ mixes[seen].T / sizes[seen], np.float32)
+    design, sizes, mixes = np.linalg.svd(steps - drift @ (drift.T @ steps), full_matrices=False)
+    seen = sizes > 0.005 * sizes[0]
+    return (waves @ mixes[seen].T / sizes[seen]).astype(np.float32), np.hstack(
+        [design[:, seen], drift], dtype=np.float32
+    )
 
 
 def _robust_fit(design: FloatArray, steps: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -91,11 +95,9 @@ def _bands(maps: FloatArray, precision: FloatArray) -> FloatArray:
 
 def _periodic_flicker(steps: FloatArray, frequency: float) -> FloatArray:
     """The logarithm, (T, h, w, C), of the flicker that stays in its place in the picture."""
-    waves = _waves(frequency, len(steps) + 1)
-    design = np.diff(waves, axis=0)
-    design = np.c_[design - design.mean(0), np.full(len(steps), len(steps) ** -0.5, np.float32)]
+    waves, design = _waves(frequency, len(steps) + 1)
     weights, variance = _robust_fit(design, steps.reshape(len(steps), -1))
-    maps = np.moveaxis(weights[:-1].reshape(-1, *steps.shape[1:]), 3, 1)
+    maps = np.moveaxis(weights[: waves.shape[1]].reshape(-1, *steps.shape[1:]), 3, 1)
     precision = np.moveaxis(1 / variance.reshape(steps.shape[1:]), 2, 0).copy()
     bands = _bands(maps, precision)
     maps = np.moveaxis(bands + smoothed(maps - bands, precision), 1, 3).copy()

@@ -1,22 +1,43 @@
 """A long clip, steadied stretch by stretch. Frames are only multiplied by gains, never mixed, so nothing ghosts."""
 
 import threading
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from imgfw_flicker.light import linear, middle, stored
-from imgfw_flicker.steadying.gains import DARK, Stretch, flicker_frequency, flicker_logarithms
+from imgfw_flicker.light import middle, strips
+from imgfw_flicker.steadying.gains import Stretch, flicker_frequency, flicker_logarithms
 from imgfw_flicker.steadying.motion import flow_between
 from imgfw_sdk import Frames, Image, InputError, in_threads
-from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.arrays import FloatArray, unit_range, white_level
 from imgfw_sdk.pictures import fitted
+from imgfw_sdk.transfer import Encoding
 
 SIDE = 240  # Gains are found on copies of this size.
 FEWEST_FRAMES = 8
 SHORTEST, LONGEST = 48, 300  # Frames in a stretch, which should hold PERIODS of the flicker as the frames show it.
 PERIODS = 3.2
+DARK = 0.003  # Added to the light, so that noise in black is no flicker.
+
+
+def _power_law(encoding: Encoding) -> tuple[float, float]:
+    """The offset and the power that take stored values to light, up to a factor and but for the very darkest."""
+    if encoding == "srgb":
+        return 0.055, 2.4
+    power = 1.0 if encoding == "linear" else encoding
+    return DARK ** (1 / power), power
+
+
+def _brightened(image: Image, logarithm: FloatArray) -> Image:
+    """`image` with its light times a gain, of the small `logarithm`. Under a power law that needs no decoding."""
+    (offset, power), pixels, white = _power_law(image.encoding), image.pixels, white_level(image.pixels)
+    gain, result = np.atleast_3d(cv2.resize(np.exp(logarithm / power), pixels.shape[1::-1])), np.empty_like(pixels)
+    for rows in strips(pixels):
+        values = (pixels[rows] + np.float32(offset * white)) * gain[rows] - np.float32(offset * white)
+        result[rows] = values if pixels.dtype.kind == "f" else np.clip(values + 0.5, 0, white)
+    return replace(image, pixels=result)
 
 
 class Steadier:
@@ -55,7 +76,10 @@ class Steadier:
     def _small_frame(self, index: int) -> FloatArray:
         if index in self._small:
             return self._small[index]
-        return np.maximum(fitted(linear(self._frames[index], self._frames.encoding), SIDE), 0)
+        offset, power = _power_law(self._frames.encoding)
+        # The last halving is in floats, which averages the rounding of the first away.
+        values = fitted(unit_range(fitted(self._frames[index], 2 * SIDE)), SIDE)
+        return np.asarray((np.nan_to_num(values, posinf=0).clip(0) + offset) ** power)
 
     def _flow(self, index: int) -> FloatArray:
         return self._flows[index] if index in self._flows else flow_between(self._small[index], self._small[index - 1])
@@ -64,7 +88,7 @@ class Steadier:
         """What the last stretch had of these frames is not read again."""
         self._small = dict(zip(frames, in_threads(self._small_frame, frames, "Finding the flicker"), strict=True))
         self._flows = dict(zip(frames[1:], in_threads(self._flow, frames[1:], "Following motion"), strict=True))
-        return Stretch(np.log(np.stack(list(self._small.values())) + DARK), np.stack(list(self._flows.values())))
+        return Stretch(np.log(np.stack(list(self._small.values()))), np.stack(list(self._flows.values())))
 
     def _flicker_in(self, frames: range) -> FloatArray | None:
         if frames in (kept := self._flicker):
@@ -85,11 +109,4 @@ class Steadier:
             if (found := self._flicker_in(stretch)) is not None
         ]
         image = self._frames.image(index)
-        if not flicker:
-            return image
-        gain = np.atleast_3d(cv2.resize(np.exp(-np.sum(flicker, 0)), image.pixels.shape[1::-1]))
-        light = linear(image.pixels, image.encoding)
-        light += DARK
-        light *= gain
-        light -= DARK
-        return stored(light, image)
+        return _brightened(image, -np.sum(flicker, 0)) if flicker else image

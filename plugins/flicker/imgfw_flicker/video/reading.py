@@ -75,16 +75,18 @@ class VideoFrames(Frames):
             self.playback_rate = stream.average_rate or stream.guessed_rate or Fraction(25)
             self.rate = float(captured or self.playback_rate)
             self.sound_tracks = [index for index, each in enumerate(container.streams.audio) if each.codec_context]
-            has_index = container.format.name.startswith("mov")
+            kind = container.format.name.partition(",")[0]
         if len(found) > MOST_FRAMES:
             raise InputError(f"{path}: has over {MOST_FRAMES:,} frames. Cut it shorter.")
-        if not found or any(corrupt for *_, corrupt in found) or (has_index and len(found) < stated / 2):
+        if not found or any(corrupt for *_, corrupt in found) or (kind == "mov" and len(found) < stated / 2):
             raise InputError(f"{path}: is truncated or damaged: only {len(found)} of its frames are there.")
         shown = [stamp for stamp, _, discarded, _ in found if not discarded]
         self.stamps: list[int] = sorted(each for each in shown if each is not None)
         self._keys = sorted(stamp for stamp, is_key, *_ in found if is_key and stamp is not None)
-        if len(set(self.stamps)) < len(shown) or container.format.name == "avi":
-            self.stamps, self._keys = [], []  # With no times to seek by, frames are counted from the start.
+        if len(set(self.stamps)) < len(shown) or kind == "avi":
+            self.stamps = []  # They are not the times at which frames are shown, so frames are counted.
+        if not self.stamps or kind not in ("mov", "matroska"):
+            self._keys = []  # Other formats have no index, and seeking in them may overshoot.
         self._cursors: list[_Cursor] = []
         self._lock = threading.Lock()
         first = self._frame(0)
