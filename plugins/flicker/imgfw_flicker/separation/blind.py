@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgfw_flicker import rhythm
-from imgfw_flicker.separation import images
-from imgfw_flicker.separation.census import STEADYING_WORKS, lamp_patterns
-from imgfw_flicker.separation.corners import Corners, fitted_corners, to_shares
+from imgfw_flicker.separation import doubts, images
+from imgfw_flicker.separation.census import lamp_patterns
+from imgfw_flicker.separation.corners import Corners, fitted_corners
 from imgfw_flicker.separation.curves import better_curve
 from imgfw_flicker.separation.recording import Recording
 from imgfw_flicker.separation.subspace import Subspace, fitted_subspace, still_blocks
@@ -16,16 +15,9 @@ from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.transfer import Encoding
 
 FEWEST_FRAMES = 10  # Five sources, and as many again by which to know the noise.
-SMALLEST_SIDE, MOST_PIXELS = 16, 36_000_000
-NOISIEST = 0.25  # The largest standard deviation of a typical block's shares that still gives a picture.
-WORST_MISFIT = 0.15  # Of the flicker's size. Bounced light and compression break the one-colour rule by less.
-FAR_OVER_NOISE = 3.5  # A misfit under this many standard deviations says little.
-ALIKE = 0.2  # If shares vary less than this from place to place, the lamps differ in little but colour.
-ONE_COLOUR = 0.06  # Lamps whose colours differ by less, in the root mean square of the logarithm, are alike.
+SMALLEST_SIDE, MOST_PIXELS = 16, 17_000_000  # Separating takes about 450 bytes a pixel.
 STEADY = 0.08  # A source that changes by less than this share of the liveliest may be steady light,
-STEADY_ERROR = (
-    0.004  # if no more than this, over its mean, is change that the others' flicker could not have leaked in.
-)
+STEADY_ERROR = 0.004  # if no more of its change than this, over its mean, is no trace of the others' flicker.
 
 
 class Separated(NamedTuple):
@@ -63,60 +55,17 @@ def _analysed(frames: Frames, encoding: Encoding, check_curve: bool, count: int 
     return recording, subspace.along(lamp_patterns(subspace, moving_share, count))
 
 
-def _require_one_colour_each(subspace: Subspace, over_noise: float, error: float) -> None:
-    """Refuse corners that break the one-colour rule by `error`, which is `over_noise` times the noise."""
-    signals, length = subspace.signals, len(subspace.centre)
-    share = error / (length * np.square(signals).sum() / subspace.light_energy) ** 0.5
-    phases = rhythm.phase_count(rhythm.fundamental(signals), length) if over_noise > FAR_OVER_NOISE else length
-    if phases <= len(subspace.points) + 1 and share > WORST_MISFIT / 5:
-        raise InputError(
-            f"At this frame rate the frames catch only {phases} phases of the flicker. That is too few for these "
-            f"lamps, or hides a rolling shutter. Record at another rate, with a global shutter. {STEADYING_WORKS}"
-        )
-    if over_noise > FAR_OVER_NOISE and share > WORST_MISFIT:
-        raise InputError(
-            "The flicker is no sum of lamps of one colour each. Some lamps may be in step with each other, "
-            f"or the camera may have a rolling shutter or a tone curve of its own. {STEADYING_WORKS}"
-        )
-
-
-def _spatial_share(points: FloatArray, precision: FloatArray) -> float:
-    """How much of the spread of `points`, (K, P, C), is from place to place and not between channels, at the least."""
-    by_channel = (points * precision).sum(1, keepdims=True) / (precision.sum(0) + 1e-20)
-    overall = np.average(points, (1, 2), precision, keepdims=True)
-    within, total = (((points - each) * precision**0.5).reshape(len(points), -1) for each in (by_channel, overall))
-    return float(np.linalg.eigvals(np.linalg.solve(total @ total.T, within @ within.T)).real.min())
-
-
 def _corners(subspace: Subspace) -> Corners:
     """Where the sources lie in the subspace."""
-    count = len(subspace.points) + 1
-    if count == 1:
+    if not len(subspace.points):
         note("All the light flickers alike, so it is one source: one lamp, or lamps that are in step with each other.")
         return Corners(np.zeros((1, 0)), np.ones((1, subspace.mean.shape[2])), 1)
     kept = subspace.weights.max(2) > 0
     channels = (subspace.weights[kept] > 0).mean(0) > 0.25  # Under sodium lamps, say, there is no blue.
-    points, precision = (
-        subspace.points[:, kept][..., channels],
-        subspace.weights[kept][:, channels] ** 2 / subspace.noise,
-    )
+    points = subspace.points[:, kept][..., channels]
+    precision = subspace.weights[kept][:, channels] ** 2 / subspace.noise
     corners = fitted_corners(points, precision)
-    noise = np.linalg.norm(to_shares(corners.places)[:, :-1], axis=1).max() / np.median(precision.sum(1)) ** 0.5
-    _require_one_colour_each(subspace, corners.misfit, corners.misfit / np.median(precision) ** 0.5)
-    if noise > NOISIEST:
-        raise InputError(
-            "The lamps are too nearly in step with each other to be told apart through the noise. "
-            "Record more frames, or use lamps of different kinds or on different phases of the mains."
-        )
-    if _spatial_share(points, precision) < ALIKE:
-        note("Two sources light the scene almost alike, so their images may be mixed. Move them farther apart.")
-    tints = np.log(corners.colours)
-    differences = (tints[:, None] - tints).std(2)[np.triu_indices(count, 1)]
-    if differences.min() < ONE_COLOUR:
-        note(
-            "Two sources have nearly one colour, so only their shadows tell them apart. "
-            "Light that reaches even a lamp's darkest shadow is counted to the other."
-        )
+    doubts.check(corners, subspace, points, precision)
     return corners
 
 
@@ -136,7 +85,7 @@ def separated(frames: Frames, check_curve: bool = True, count: int | None = None
     """The sources of light in `frames`: lamps from the brightest down, then steady light, whose profile is all ones.
 
     With `check_curve`, the frames' transfer curve gives way to sRGB or linear if the flicker clearly says so.
-    Their `count` is found from the data unless it is given.
+    The `count` of sources is found from the data unless it is given.
     """
     _require_enough(frames)
     recording, subspace = _analysed(frames, frames.encoding, check_curve, count)

@@ -8,17 +8,15 @@ from imgfw_flicker.separation.subspace import MOST_SOURCES, Subspace
 from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
 
-FAINTEST = (
-    0.005,
-    0.03,
-)  # Shares of the flicker's size that a slightly wrong curve, and compression, can give a pattern.
+# Pairs are for clean frames and for compressed ones.
+FAINTEST = (0.005, 0.03)  # The share of the flicker's size that a slightly wrong curve or compression can feign.
+PERIODIC = (0.5, 0.8)  # What repeats less than this is no lamp.
 CLEAR, UNCLEAR = 35.0, 8.0  # Times the artefacts' usual energy. The strongest of them come in between,
 CLEANLY_PERIODIC = 0.92  # but less of them than this repeats with the flicker.
-PERIODIC = (0.5, 0.8)  # What repeats less than this is no lamp: in clean frames, and in compressed ones.
 LEAST_FLICKER = 0.002  # The root mean square change, over the mean, that counts as flicker.
 MOST_MOVING = 0.7  # The share of the picture that may move.
 MOST_UNREST = 0.01  # How much, over the mean, the rest may change together in patterns that are too many for lamps.
-RESTLESS, LASTING = 0.025, 0.1  # The size, over the mean, and the persistence of such fine movement.
+RESTLESS, LASTING = 0.025, 0.1  # The size, over the mean, and the persistence from which noise is fine movement.
 IRREGULAR = 0.75  # If less of the whole clip repeats than this, repeating says nothing of a pattern.
 JUMPY = 0.03  # The root mean square step, over the mean, that counts as flicker even if it does not repeat.
 REGULAR = 0.3  # The share of all change that must be at one frequency.
@@ -50,9 +48,8 @@ def _flicker_frequency(subspace: Subspace) -> float | None:
     if rhythm.periodic_energy(signals, frequency, 1).sum() < least:
         # Frames that were taken at odd times do not repeat, but they jump about, as no drift or movement does.
         jumps = np.square(np.diff(signals, axis=0)).sum()
-        return (
-            frequency if jumps > max(np.square(signals).sum(), JUMPY**2 * subspace.light_energy, 10 * noise) else None
-        )
+        is_jumpy = jumps > max(np.square(signals).sum(), JUMPY**2 * subspace.light_energy, 10 * noise)
+        return frequency if is_jumpy else None
     ramp = np.arange(length) - (length - 1) / 2
     is_drift = np.square(ramp @ signals).sum() > DRIFT * (ramp @ ramp) * np.square(signals).sum()
     if is_drift or frequency * length < rhythm.FEWEST_CYCLES:
@@ -62,22 +59,44 @@ def _flicker_frequency(subspace: Subspace) -> float | None:
     return frequency
 
 
+def _unrest(subspace: Subspace) -> float:
+    """The energy from which a pattern that is no lamp's means that the scene moves."""
+    return max(MOST_UNREST**2 * subspace.light_energy, subspace.chance_energy)
+
+
+def _is_restless(subspace: Subspace) -> bool:
+    """Whether there are more patterns than lamps make, or noise that is large and lasts from frame to frame."""
+    is_noisy = len(subspace.centre) * subspace.noise > RESTLESS**2 * subspace.light_energy
+    return subspace.artefacts > _unrest(subspace) or (is_noisy and subspace.persistence > LASTING)
+
+
+def _lamps_among(subspace: Subspace, periodic: FloatArray, frequency: float) -> list[int]:
+    """The axes that stand clear of noise and artefacts, and repeat: `periodic`, (K,), says how well."""
+    energies, least = subspace.energies, PERIODIC[subspace.is_compressed]
+    artefacts = subspace.artefacts * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)
+    clear = np.flatnonzero(energies > np.maximum(_floor(subspace), artefacts))
+    patterns = [int(k) for k in clear if periodic[k] > least or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
+    if any(energies[k] > _unrest(subspace) and periodic[k] < PERIODIC[0] for k in clear if k not in patterns):
+        raise InputError(TOO_MUCH_MOTION)
+    if subspace.is_compressed:  # Whatever is weaker than an artefact may be one too.
+        patterns = [k for place, k in enumerate(patterns) if place == k]
+    if len(patterns) >= MOST_SOURCES:
+        raise InputError("More than four lamps and steady light flicker differently, which is too many to separate.")
+    return patterns
+
+
 def lamp_patterns(subspace: Subspace, moving_share: float, count: int | None) -> list[int]:
     """The axes that lamps span: one fewer than the sources, whose `count` may be known.
 
-    Raises InputError if they cannot be separated."""
-    energies, floor, frequency = subspace.energies, _floor(subspace), _flicker_frequency(subspace)
-    if frequency and energies[0] > floor and is_rolling(subspace.changes, subspace.weights, frequency, subspace.noise):
+    Raises InputError if they cannot be separated.
+    """
+    frequency, has_patterns = _flicker_frequency(subspace), subspace.energies[0] > _floor(subspace)
+    if frequency and has_patterns and is_rolling(subspace.changes, subspace.weights, frequency, subspace.noise):
         raise InputError(
             "The camera has a rolling shutter: its rows see the flicker at different times, which makes one lamp "
             f"look like several. Separation needs a global shutter. {STEADYING_WORKS}"
         )
-    tail, unrest = subspace.artefacts, max(MOST_UNREST**2 * subspace.light_energy, subspace.chance_energy)
-    # Noise is new in each frame. What is large, and lasts from one to the next, is movement too fine to make patterns.
-    is_restless = (
-        subspace.persistence > LASTING and len(subspace.centre) * subspace.noise > RESTLESS**2 * subspace.light_energy
-    )
-    if moving_share > MOST_MOVING or tail > unrest or is_restless:
+    if moving_share > MOST_MOVING or _is_restless(subspace):
         raise InputError(TOO_MUCH_MOTION)
     if frequency is None:
         raise InputError(
@@ -86,16 +105,9 @@ def lamp_patterns(subspace: Subspace, moving_share: float, count: int | None) ->
         )
     # A dropped frame spoils the rhythm of all lamps alike, so each pattern is held to that of the whole clip.
     usual = np.average(rhythm.periodic_share(subspace.signals, frequency), weights=subspace.signals.var(0))
-    periodic = rhythm.periodic_share(subspace.axes, frequency) / usual if usual > IRREGULAR else np.ones(len(energies))
+    periodic = rhythm.periodic_share(subspace.axes, frequency) / usual
+    if usual < IRREGULAR:
+        periodic[:] = 1
     if count:
-        return [int(k) for k in np.argsort(-energies * periodic)[: count - 1]]
-    clear = np.flatnonzero(energies > np.maximum(floor, tail * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)))
-    least = PERIODIC[subspace.is_compressed]
-    patterns = [int(k) for k in clear if periodic[k] > least or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
-    if subspace.is_compressed:  # Whatever is weaker than an artefact may be one too.
-        patterns = [k for place, k in enumerate(patterns) if place == k]
-    if any(energies[k] > unrest and periodic[k] < PERIODIC[0] for k in clear if k not in patterns):
-        raise InputError(TOO_MUCH_MOTION)
-    if len(patterns) >= MOST_SOURCES:
-        raise InputError("More than four lamps and steady light flicker differently, which is too many to separate.")
-    return patterns
+        return [int(k) for k in np.argsort(-subspace.energies * periodic)[: count - 1]]
+    return _lamps_among(subspace, periodic, frequency)

@@ -13,16 +13,15 @@ import numpy as np
 
 from imgfw_sdk.arrays import FloatArray
 
-MOST_BLOCKS = (
-    600  # More would cost time, and gain nothing: real surfaces' small departures from the model set the error.
-)
+MOST_BLOCKS = 600  # More gain nothing, since real surfaces' small departures from the model set the error.
 OUTLIER = 2.0  # Standard deviations of misfit beyond which a block counts less and less: highlights and bounced light.
 TIGHTNESS = 0.12  # The pull towards a small simplex, as the cost a block of one more e-fold of volume.
 MODEL_ERROR = 0.002  # What even noiseless shares may be off by.
 PALING = 0.12  # How far a surface's saturation may differ between lamps, in the units of the points' spread.
 MARGIN = 1.0  # Standard deviations by which a share may be negative for free, since shadows scatter about zero.
-ROUNDS, SCOUTING_ROUNDS = 25, 4
-NUDGE = 1e-6
+ROUNDS, SCOUTING_ROUNDS = 25, 4  # For the best start, and to find which that is.
+NUDGE = 1e-6  # Of each unknown, for its slopes.
+LEAST_TOTAL = 0.2  # Keeps the sums of wild shares from zero.
 
 
 class Corners(NamedTuple):
@@ -70,17 +69,15 @@ class _Cloud:
         unmix, colours = to_shares(places), colours[..., None]
         shares = (unmix @ self.points.reshape(count, -1)).reshape(-1, count, channels, blocks)
         balanced = shares / colours
-        totals = np.maximum(balanced.sum(1, keepdims=True), 0.2 / colours.max(1, keepdims=True))
+        totals = np.maximum(balanced.sum(1, keepdims=True), LEAST_TOTAL / colours.max(1, keepdims=True))
         votes = self.precision / self.precision.sum(0)
         # Balancing a channel stretches its noise, so its vote goes by the mapping's slope there.
         slopes = self.precision * (colours.prod(1, keepdims=True) * totals**count) ** (2 / (count - 1))
         expected = colours * (balanced * (slopes / totals)).sum(2, keepdims=True) / slopes.sum(2, keepdims=True)
-        expected /= np.maximum(expected.sum(1, keepdims=True), 0.2 * colours.min(1, keepdims=True))
-        found = (places.swapaxes(1, 2) @ expected.reshape(len(unknowns), count, -1)).reshape(
-            -1, count - 1, channels, blocks
-        )
+        expected /= np.maximum(expected.sum(1, keepdims=True), LEAST_TOTAL * colours.min(1, keepdims=True))
+        found = places.swapaxes(1, 2) @ expected.reshape(len(places), count, -1)
         noise = np.sqrt(np.square(unmix[:1, :, :-1]).sum(2, keepdims=True) / self.precision.sum(0) + MODEL_ERROR**2)
-        errors = (found - self.points[:-1]) * np.sqrt(self.precision)
+        errors = (found.reshape(-1, count - 1, channels, blocks) - self.points[:-1]) * np.sqrt(self.precision)
         errors -= self.paling * (errors * self.paling).sum(2, keepdims=True)
         return errors, (shares * votes).sum(2) / noise
 

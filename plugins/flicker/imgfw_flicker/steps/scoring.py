@@ -11,7 +11,7 @@ class ScoreLights(Evaluator):
     """Score a separation, and whichever parts of its decomposition are given.
 
     PSNR is in decibels and colour errors in degrees. A relative error is the root mean square error over that of
-    zero; for reflectance and diffuse shading, after one common scale. `single_gain_error` is what the best single
+    zero; for reflectance and diffuse shading, after one common scale. The single gain error is what the best single
     gain a channel would leave of the colour cast.
     """
 
@@ -58,7 +58,7 @@ class ScoreLights(Evaluator):
 class ScoreSteadiness(Evaluator):
     """Score a steadied clip against the same clip without flicker.
 
-    `flicker_left` is the root mean square of the error's changes in time, over that of the original's. Both are
+    The flicker left is the root mean square of the error's changes in time, over that of the original's. Both are
     taken on blocks of 8 pixels, to leave out most noise.
     """
 
