@@ -78,8 +78,8 @@ def _psnr(lights, mix):
     return scores.psnr(found[scores.matched(found, true)], true)
 
 
-def _compressed(mix, folder):
-    pictures = quantised(linear_to_srgb(_linear(mix.clip)), 8)
+def _compressed(clip, folder):
+    pictures = quantised(linear_to_srgb(_linear(clip)), 8)
     frames = ReadClip(path=write_h264(Path(folder, "clip.mp4"), pictures)).read().clip.frames
     return Clip(ArrayFrames(list(frames), frames.encoding))
 
@@ -88,7 +88,7 @@ def lamps():
     def row(count, compress):
         mixes = [mixture(thing, count, seed) for thing in OBJECTS for seed in range(7)]
         with tempfile.TemporaryDirectory() as folder:
-            clips = [_compressed(mix, folder) if compress else mix.clip for mix in mixes]
+            clips = [_compressed(mix.clip, folder) if compress else mix.clip for mix in mixes]
         runs = [
             [_timed(method, *pair) for pair in zip(clips, mixes, strict=True)]
             for method in (_ours, _least_squares, _nmf)
@@ -100,7 +100,7 @@ def lamps():
     def counts(count):
         mixes = [mixture(thing, count, seed) for thing in OBJECTS for seed in range(20)]
         with tempfile.TemporaryDirectory() as folder:
-            compressed = [_compressed(mix, folder) for mix in mixes[::2]]
+            compressed = [_compressed(mix.clip, folder) for mix in mixes[::2]]
         right = [[len(_ours(clip, None)) == count for clip in clips] for clips in ([m.clip for m in mixes], compressed)]
         return count, *(f"{sum(each)} of {len(each)}" for each in right)
 
@@ -129,6 +129,10 @@ def lamp_colours():
     def simulated(**settings):
         return [(clip, truth.lights, truth.colours) for clip, truth in (_simulated(n, **settings) for n in range(32))]
 
+    def compressed():
+        with tempfile.TemporaryDirectory() as folder:
+            return [(_compressed(clip, folder), *truth) for clip, *truth in simulated()]
+
     def real(thing):
         return [(m.clip, m.lights, m.colours) for m in (mixture(thing, 2 + n % 2, n, True) for n in range(32))]
 
@@ -140,7 +144,8 @@ def lamp_colours():
         return name, float(np.median(errors)), of_believed, caught, accepted
 
     scenes = {
-        "Glossy, six hues": lambda: simulated(),
+        "Glossy, six hues": simulated,
+        "The same as H.264": compressed,
         "Glossy, one hue": lambda: simulated(hues=1),
         "Roughness 0.3–0.5": lambda: simulated(roughness=(0.3, 0.5)),
         "Matte": lambda: simulated(roughness=None),

@@ -8,9 +8,7 @@ import numpy as np
 from imgfw_sdk.arrays import Array, FloatArray, quantised
 from imgfw_sdk.transfer import Encoding, decoded
 
-STRIP_VALUES = (
-    2**18
-)  # Floats of so many values stay in the processor's cache; whole frames of them are mostly page faults.
+STRIP_VALUES = 2**18  # So many floats stay in the processor's cache; whole frames of them are mostly page faults.
 
 
 @functools.cache

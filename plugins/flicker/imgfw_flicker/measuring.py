@@ -17,7 +17,7 @@ OWN_RHYTHM = 0.5  # A lamp with less than this share of its change at the common
 def _mains(signals: FloatArray, frequency: float, rate: float | None) -> int | None:
     """The mains in hertz, if the rate settles it."""
     if rate is None:
-        note("No frame rate is known, so there are no figures in hertz. Give the reader the capture's `rate`.")
+        note("No frame rate is known, so there are no figures in hertz. Give it by --set scene.rate=N.")
         return None
     found = fitting_mains(signals, frequency, rate)
     if len(found) > 1:
@@ -28,7 +28,7 @@ def _mains(signals: FloatArray, frequency: float, rate: float | None) -> int | N
         note(
             f"The flicker contradicts the stated rate of {rate:g} frames a second: it repeats every "
             f"{1 / frequency:.3g} frames, which neither 50 nor 60 Hz mains would give. Slow-motion files often state "
-            f"the playback rate; {guesses} would fit. Give the reader the capture's `rate` for figures in hertz."
+            f"the playback rate; {guesses} would fit. For figures in hertz, give it by --set scene.rate=N."
         )
     return found[0] if len(found) == 1 else None
 

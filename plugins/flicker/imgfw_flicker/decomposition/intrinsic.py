@@ -55,4 +55,5 @@ def dichromatic(lights: FloatArray, unsmoothed: FloatArray, usable: BoolArray) -
         return _parts(lights, colours, None)
     colours = colours * tint.colour
     colours /= colours.mean(1, keepdims=True)
-    return _parts(lights, colours, specular_shading(_whitened(unsmoothed, colours)))
+    believable = np.where(usable[..., None], unsmoothed, lights)
+    return _parts(lights, colours, specular_shading(_whitened(believable, colours)))

@@ -44,7 +44,7 @@ def _spatial_share(points: FloatArray, precision: FloatArray) -> float:
 def check(corners: Corners, subspace: Subspace, points: FloatArray, precision: FloatArray) -> None:
     """Raise InputError, or make a note, if `corners` fit the `points`, (K, P, C), of `precision`, (P, C), poorly."""
     noise = np.linalg.norm(to_shares(corners.places)[:, :-1], axis=1).max() / np.median(precision.sum(1)) ** 0.5
-    _require_one_colour_each(subspace, corners.misfit, corners.misfit / np.median(precision) ** 0.5)
+    _require_one_colour_each(subspace, corners.misfit, corners.misfit / float(np.median(precision)) ** 0.5)
     if noise > NOISIEST:
         raise InputError(
             "The lamps are too nearly in step with each other to be told apart through the noise. "
