@@ -34,14 +34,16 @@ def _option(name: str, field: FieldInfo) -> click.Option:
     )
 
 
-def training_command(settings: type[S], train: Callable[[S, Path, bool], object]) -> click.Command:
-    """A `train` command with an option for each field of `settings`.
+def training_command(
+    settings: type[S], train: Callable[[S, Path, bool], object], name: str = "train", extension: str = ".safetensors"
+) -> click.Command:
+    """A command with an option for each field of `settings`, which writes a file of that `extension`.
 
     It calls `train(settings, output, resume)`, which should import torch only then.
     """
 
-    @click.command("train", help=settings.__doc__)
-    @click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="The .safetensors to write.")
+    @click.command(name, help=settings.__doc__)
+    @click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help=f"The {extension} to write.")
     @click.option("--resume", is_flag=True, help="Go on from the checkpoint of an interrupted run.")
     @device_option
     def command(output: Path, resume: bool, device: Device, **values: Any) -> None:
@@ -54,5 +56,5 @@ def training_command(settings: type[S], train: Callable[[S, Path, bool], object]
             train(chosen, output, resume)
         click.echo(f"Wrote {output}")
 
-    command.params += [_option(name, field) for name, field in settings.model_fields.items()]
+    command.params += [_option(*each) for each in settings.model_fields.items()]
     return command

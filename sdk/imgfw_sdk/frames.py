@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -22,9 +22,9 @@ R = TypeVar("R")
 MOST_FRAMES = 100_000
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
-    """`work` on each item, in order, on all cores, with progress. Only a few results wait at a time."""
-    ahead = 2 * thread_count()
+def in_threads(work: Callable[[T], R], items: Sequence[T], label: str, ahead: int | None = None) -> Iterator[R]:
+    """`work` on each item, in order, on all cores, with progress. A few results, or `ahead`, wait at a time."""
+    ahead = ahead or 2 * thread_count()
     with ThreadPoolExecutor(thread_count()) as workers:
         waiting = [workers.submit(work, item) for item in items[:ahead]]
         for index in progress(range(len(items)), label):
@@ -33,11 +33,23 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterat
             yield result
 
 
+class Window(NamedTuple):
+    """The part of the photographs that some frames show, in the photographs' pixels."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    whole_width: int
+    whole_height: int
+
+
 class Frames(Sequence[Array]):
     """Frames of one `shape`, (H, W, 1 or 3), and one `dtype`, as stored under the curve `encoding`."""
 
     def __init__(self, names: Iterable[str], shape: tuple[int, ...], dtype: np.dtype[Any], encoding: Encoding) -> None:
         self.names, self.shape, self.dtype, self.encoding = tuple(names), shape, dtype, encoding
+        self.window = Window(0, 0, shape[1], shape[0], shape[1], shape[0])
 
     @abstractmethod
     def image(self, index: int) -> Image:
@@ -72,7 +84,7 @@ class Frames(Sequence[Array]):
 class _Subset(Frames):
     def __init__(self, whole: Frames, indices: list[int]) -> None:
         super().__init__((whole.names[index] for index in indices), whole.shape, whole.dtype, whole.encoding)
-        self._whole, self._indices = whole, indices
+        self._whole, self._indices, self.window = whole, indices, whole.window
 
     def image(self, index: int) -> Image:
         return self._whole.image(self._indices[index])
@@ -116,7 +128,7 @@ def _described(shape: tuple[int, ...], dtype: np.dtype[Any]) -> str:
 class FileFrames(Frames):
     """The pages of image files. All are checked now to be whole and alike; none is decoded.
 
-    `encoding` overrules the files' own.
+    `encoding` overrules the files' own. `exif` has each frame's block.
     """
 
     def __init__(self, paths: Sequence[Path], encoding: Encoding | None = None) -> None:
@@ -133,6 +145,7 @@ class FileFrames(Frames):
         self._pages = [(path, header, page) for path, header in headers.items() for page in range(header.pages)]
         names = (path.name + f", page {page + 1}" * (header.pages > 1) for path, header, page in self._pages)
         super().__init__(names, *usual)
+        self.exif = [header.exif for _, header, _ in self._pages]
 
     def image(self, index: int) -> Image:
         """One frame, decoded now."""

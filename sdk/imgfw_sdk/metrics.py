@@ -3,7 +3,9 @@
 import numpy as np
 
 from imgfw.data import Figures
-from imgfw_sdk.arrays import FloatArray
+from imgfw.errors import InputError
+from imgfw_sdk.arrays import BoolArray, FloatArray
+from imgfw_sdk.transfer import linear_to_srgb
 
 BADPIX_THRESHOLDS = (0.07, 0.03, 0.01)
 
@@ -16,6 +18,22 @@ def _mean_of_finite(values: FloatArray) -> float:
 def _missing(errors: FloatArray) -> Figures:
     share = 100 * float(np.mean(~np.isfinite(errors)))
     return {"missing_percent": share} if share else {}
+
+
+def inside_border(counted: BoolArray, border: int) -> BoolArray:
+    """`counted`, (H, W), less `border` pixels at each edge. Some must be left."""
+    inner = np.zeros_like(counted)
+    inner[border : -border or None, border : -border or None] = True
+    if not (inner & counted).any():
+        raise InputError(f"No pixel to score: none inside the mask and the border of {border} px has a true value.")
+    return inner & counted
+
+
+def psnr(light: FloatArray, truth: FloatArray, border: int) -> float:
+    """Decibels between two images in linear light, measured on their sRGB values; 100 at most."""
+    found, true = (linear_to_srgb(each.clip(0, 1)) for each in (light, truth))
+    errors = (found - true)[inside_border(np.isfinite(true.sum(2)), border)]
+    return float(-10 * np.log10(np.mean(np.square(errors), dtype=np.float64) + 1e-10))
 
 
 def disparity_figures(errors: FloatArray) -> Figures:

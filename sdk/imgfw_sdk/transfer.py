@@ -1,5 +1,6 @@
 """Transfer curves: between stored pixel values and linear light."""
 
+import functools
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -28,12 +29,25 @@ def _light(values: FloatArray, encoding: Encoding) -> FloatArray:
     return srgb_to_linear(values) if encoding == "srgb" else np.maximum(values, 0) ** encoding
 
 
+@functools.cache
+def _light_of_codes(white: int, encoding: Encoding) -> FloatArray:
+    return _light(np.linspace(0, 1, white + 1, dtype=np.float32), encoding)
+
+
+def looked_up(pixels: Array, table: Array) -> Array:
+    """`table[pixels]`. OpenCV does that several times as fast for bytes."""
+    import cv2
+
+    if pixels.dtype != np.uint8 or not pixels.size:
+        return table.take(pixels)
+    return cv2.LUT(pixels.reshape(-1, 1), table).reshape(pixels.shape)
+
+
 def decoded(pixels: Array, encoding: Encoding) -> FloatArray:
     """Stored pixels of any depth as float32 linear light."""
     if encoding == "linear" or pixels.dtype.kind != "u":
         return _light(unit_range(pixels), encoding)
-    codes = np.linspace(0, 1, int(white_level(pixels)) + 1, dtype=np.float32)
-    return _light(codes, encoding)[pixels]
+    return looked_up(pixels, _light_of_codes(int(white_level(pixels)), encoding))
 
 
 def encoded(light: FloatArray, encoding: Encoding) -> FloatArray:

@@ -1,16 +1,37 @@
 """The photometric plugin beside a stated baseline."""
 
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import cv2
 import numpy as np
+from scipy.sparse import linalg
 
 from benchmarks.measure import IMGFW, fresh, table
 from benchmarks.warm import warm_seconds
-from imgfw_photometric import LeastSquaresNormals, NetworkNormals, ReadCamera, ReadPhotographs
-from imgfw_photometric.integration import integrated
+from imgfw_photometric import (
+    CellNormals,
+    LeastSquaresNormals,
+    NetworkNormals,
+    ReadCamera,
+    ReadPhotographs,
+    ScoreLights,
+    SimulateRelief,
+)
+from imgfw_photometric.integration import TOLERANCE, integrated
+from imgfw_photometric.types import Lights
 from imgfw_sdk import ArrayFrames, LitImages, Mask, Normals
+from imgfw_sdk.arrays import quantised
 from imgfw_sdk.steps import ScoreNormals
+from imgfw_sdk.transfer import linear_to_srgb
 from real_data import DATA
 
 CAPTURES = DATA / "photometric"
+
+
+def _angle(normals, truth, mask=None):
+    return ScoreNormals().evaluate(normals, truth, mask).figures["mean_angle"]
 
 
 def _l1_fit(images, mask):
@@ -45,7 +66,7 @@ def normals():
     def row(name):
         def angle(index, *chosen):
             found = methods[name](*inputs(index, *chosen))
-            return ScoreNormals().evaluate(found, scenes[index].truth, scenes[index].mask).figures["mean_angle"]
+            return _angle(found, scenes[index].truth, scenes[index].mask)
 
         angles, cat = [angle(index) for index in range(3)], inputs(1)
         tens = [
@@ -61,11 +82,59 @@ def normals():
 
     columns = ["Method", "ball", "cat", "reading", "Mean", "Ten images", "Seconds on cat"]
     table("Photometric stereo: mean angle in degrees", columns, map(row, methods))
-    commands = (
-        (name, *fresh(IMGFW, "run", "photometric.normals", CAPTURES / name, runs=3)[:2])
-        for name in ("catPNG", "rti/item12")
+    runs = ("normals", "catPNG"), ("normals", "rti/item12"), ("uncalibrated", "catPNG"), ("nas", "catPNG")
+    commands = ((*run, *fresh(IMGFW, "run", f"photometric.{run[0]}", CAPTURES / run[1], runs=3)[:2]) for run in runs)
+    table("Whole commands", ["Recipe", "Capture", "Seconds", "GB"], commands)
+
+
+def unknown_lights():
+    scenes = [ReadPhotographs(path=CAPTURES / f"{name}PNG").read() for name in ("ball", "cat", "reading")]
+    steps = {
+        "Default": NetworkNormals(ignore_lights=True),
+        "`photometric.nas`": CellNormals(ignore_lights=True, refine_lights=False),
+        "The same, with the lights refined": CellNormals(ignore_lights=True),
+        "The same, with the true lights": CellNormals(),
+    }
+
+    def row(name):
+        found = [(steps[name].estimate(each.images, each.mask), each) for each in scenes]
+        angles = [_angle(surface.normals, each.truth, each.mask) for surface, each in found]
+        lights = [[*ScoreLights().evaluate(surface.lights, each.images).figures.values()] for surface, each in found]
+        return name, *angles, float(np.mean(angles)), *np.mean(lights, 0).tolist()
+
+    table("Unknown lights", ["Method", "ball", "cat", "reading", "Mean", "Lights", "Intensities"], map(row, steps))
+
+    def dome(name):
+        images = ReadPhotographs(path=CAPTURES / "rti" / name).read().images
+        found = steps["Default"].estimate(images)
+        lights = ScoreLights().evaluate(found.lights, images).figures["light_angle"]
+        return name, lights, _angle(found.normals, NetworkNormals().estimate(images).normals)
+
+    table(
+        "Dome captures with their lists ignored",
+        ["Capture", "Lights", "Normals"],
+        map(dome, ("item7", "item10", "item12")),
     )
-    table("`imgfw run photometric.normals`", ["Capture", "Seconds", "GB"], commands)
+
+
+def flat_and_round():
+    ball = ReadPhotographs(path=CAPTURES / "mirror_ball/gray", ball=CAPTURES / "mirror_ball/chrome").read()
+    middle, radius = np.argwhere(ball.mask.values).mean(0), np.sqrt(ball.mask.values.sum() / np.pi)
+    down, right = (np.indices(ball.mask.values.shape) - middle[:, None, None]) / radius
+    sphere = Normals(np.dstack([right, -down, np.sqrt((1 - right**2 - down**2).clip(0))]))
+    plate = SimulateRelief(lights=48, lowest=8, relief=0, dome_radius=1.5).read()
+    corrected = NetworkNormals(dome_radius_mm=150, width_mm=100).estimate(plate.images)
+    rows = [
+        ("Matte ball", _angle(NetworkNormals().estimate(ball.images, ball.mask).normals, sphere, ball.mask)),
+        ("Simulated plate, uncorrected", _angle(NetworkNormals().estimate(plate.images).normals, plate.truth)),
+        ("Simulated plate", _angle(corrected.normals, plate.truth)),
+    ]
+    table("Known shapes", ["Capture", "Mean angle"], rows)
+
+
+def _plain_solve(edges, stiffness, right, start, *_):
+    matrix = (edges.difference.T @ edges.difference.multiply(stiffness[:, None])).tocsr()
+    return linalg.cg(matrix, right, start, rtol=TOLERANCE)[0]
 
 
 def integration():
@@ -74,8 +143,36 @@ def integration():
         inside, camera = Mask.read(folder / "mask.png").values, ReadCamera(path=folder / "K.txt").read()
         given = np.where(inside[..., None], Normals.read(folder / "normal_map.png").values, np.nan)
         seconds, field = warm_seconds(lambda: integrated(given, camera), 3)
+        with mock.patch("imgfw_photometric.integration._solve", _plain_solve):
+            plain = warm_seconds(lambda: integrated(given, camera), 1)[0]
         depth, truth = np.exp(-field), np.load(folder / "depth_gt.npz")["depth_gt"]
-        return name, float(np.nanmean(np.abs(depth * np.nanmedian(truth / depth) - truth))), seconds
+        return name, float(np.nanmean(np.abs(depth * np.nanmedian(truth / depth) - truth))), seconds, plain
 
-    objects = ("cat", "cow", "reading", "buddha", "goblet")
-    table("Depth from true normals, after one scale", ["Object", "Mean error, mm", "Seconds"], map(row, objects))
+    objects, columns = (
+        ("cat", "cow", "reading", "buddha", "goblet"),
+        ["Object", "Mean error, mm", "Seconds", "Plain CG"],
+    )
+    table("Depth from true normals, after one scale", columns, map(row, objects))
+
+
+def many_pixels():
+    """50 distinct JPEGs of a simulated medal, enlarged."""
+    scene = SimulateRelief(size=512, lights=50).read()
+
+    def row(size):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, out = Path(scratch, "in"), Path(scratch, "out")
+            folder.mkdir()
+            for index in range(50):
+                small = quantised(linear_to_srgb(scene.images.frames.image(index).linear()), 8)
+                cv2.imwrite(str(folder / f"{index}.jpg"), cv2.resize(small[..., ::-1], size))
+            Lights(tuple(map(str, range(50))), scene.images.directions, np.ones(50)).save(folder / "dome.lp")
+            measured = fresh(IMGFW, "run", "photometric.normals", folder, "-o", out, runs=1)
+            found = Normals(cv2.resize(Normals.read(out / "normals.png").values, (512, 512)))
+        return f"{size[0]}×{size[1]}", *measured[:2], _angle(found, scene.truth)
+
+    table(
+        "`photometric.normals` on 50 images",
+        ["Size", "Seconds", "GB", "Mean angle"],
+        map(row, ((1500, 1000), (6000, 4000))),
+    )

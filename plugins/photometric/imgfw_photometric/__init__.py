@@ -6,17 +6,21 @@ import click
 
 from imgfw_photometric.commands import photometric
 from imgfw_photometric.steps.captures import ReadCamera, ReadPhotographs, SimulateRelief
-from imgfw_photometric.steps.normals import LeastSquaresNormals, NetworkNormals
+from imgfw_photometric.steps.normals import CellNormals, LeastSquaresNormals, NetworkNormals
+from imgfw_photometric.steps.scores import ScoreHeight, ScoreLights
 from imgfw_photometric.steps.shapes import IntegrateNormals, Relight
 from imgfw_sdk import Step, hookimpl
 
 __all__ = [
+    "CellNormals",
     "IntegrateNormals",
     "LeastSquaresNormals",
     "NetworkNormals",
     "ReadCamera",
     "ReadPhotographs",
     "Relight",
+    "ScoreHeight",
+    "ScoreLights",
     "SimulateRelief",
 ]
 
@@ -30,8 +34,11 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "photometric.simulate": SimulateRelief,
         "photometric.network": NetworkNormals,
         "photometric.least_squares": LeastSquaresNormals,
+        "photometric.cell_network": CellNormals,
         "photometric.integrate": IntegrateNormals,
         "photometric.relight": Relight,
+        "photometric.score_lights": ScoreLights,
+        "photometric.score_height": ScoreHeight,
     }
 
 

@@ -1,131 +1,101 @@
-"""Normals and albedo of a whole capture, by each method. Importing this loads torch."""
+"""Normals and albedo of a whole capture. Importing this loads torch."""
 
-import dataclasses
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_photometric.lambertian import albedo_for, robust_fit
-from imgfw_photometric.lamps import Lamps
-from imgfw_photometric.networks.pixel_net import PixelNet
-from imgfw_photometric.screening import require_spread, spoilt_images, spread_evenly
+from imgfw_photometric.calibration import Setup, lamps_of
+from imgfw_photometric.lambertian import albedo_for
+from imgfw_photometric.lamps import Lamps, places_of
+from imgfw_photometric.methods import Method, batches
+from imgfw_photometric.networks.normal_net import MULTIPLE, NormalNet
+from imgfw_photometric.samples import Samples
 from imgfw_photometric.types import Lights
-from imgfw_photometric.vectors import dot, unit
-from imgfw_sdk import Image, InputError, LitImages, Mask, Normals, in_threads, note, progress
-from imgfw_sdk.arrays import Array, FloatArray
-from imgfw_sdk.learning.inference import inference, trained_network
-from imgfw_sdk.transfer import decoded
-from imgfw_sdk.types.maps import require_same_size
+from imgfw_photometric.vectors import unit
+from imgfw_sdk import Image, LitImages, Mask, Normals, progress
+from imgfw_sdk.arrays import Array, BoolArray, FloatArray
+from imgfw_sdk.learning.inference import Tile, in_tiles, inference, trained_network
 
-Method: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-
-BATCH_SAMPLES = 65_536  # Pixels times lights at a time; their features then stay in cache.
-COLOUR_FRAMES = 8
+CONTEXT = 5  # The side of the square over which the network's corrections are evened out.
+TILE, HALO = 72, 8
 
 
-def least_squares(brightness: Tensor, lights: Tensor) -> Tensor:
-    """Unit normals by robust least squares."""
-    return unit(robust_fit(brightness, lights))
+def _lit(samples: Samples, lamps: Lamps, part: slice | Array, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Some pixels' brightness under lamps of equal strength, and their lights."""
+    lights, strengths = lamps.at(places_of(samples.inside[part], samples.frames))
+    return (samples.brightness(part, lamps.frames) / strengths).to(device), lights.to(device)
 
 
-def network_method(weights: Path) -> Method:
-    """Unit normals by the per-pixel network."""
-    network = trained_network(PixelNet, weights)
-    return lambda brightness, lights: network(brightness, lights)[-1]
+def _evened(correction: FloatArray, mask: BoolArray) -> FloatArray:
+    """The median round each pixel. Beyond the mask, the values inside are continued, so that its rim keeps its own."""
+    if not mask.all():
+        total, weight = (cv2.blur(each, (CONTEXT, CONTEXT)) for each in (correction, mask.astype(np.float32)))
+        np.divide(total, weight + 1e-6, out=correction, where=~mask)
+    return np.asarray(cv2.medianBlur(correction, CONTEXT))
 
 
-class _Samples:
-    """Each pixel's strongest channel in every frame, at the stored depth: colour adds little, and misleads."""
-
-    def __init__(self, images: LitImages, inside: Array) -> None:
-        frames, self.inside = images.frames, inside
-        channels, self._encoding = frames.shape[2], frames.encoding
-        given = np.ones((len(frames), 3), np.float32) if images.intensities is None else images.intensities
-        self._strengths = (given if channels == 3 else given.mean(1, keepdims=True)).astype(np.float32)
-        self._strengths /= self._strengths.mean()
-
-        def stored(index: int) -> Array:
-            return np.nan_to_num(frames[index].reshape(-1, channels).take(inside, 0), copy=False, posinf=0, neginf=0)
-
-        self.colour = self._typical_colour(stored, len(frames))
-        self._channel = self.colour.argmax(1).astype(np.uint8)
-        self.colour /= self.colour.max(1, keepdims=True) + 1e-12
-        picks = np.arange(len(inside)) * channels + self._channel
-        self._values = np.empty((len(frames), len(inside)), frames.dtype)
-        for index, row in enumerate(in_threads(lambda i: stored(i).take(picks), range(len(frames)), "Reading images")):
-            self._values[index] = row
-
-    def _typical_colour(self, stored: Callable[[int], Array], count: int) -> FloatArray:
-        """The sum of a few frames, less the brightest, in which a highlight would show the lamp's colour."""
-        chosen = np.unique(np.linspace(0, count - 1, COLOUR_FRAMES).astype(int)).tolist()
-        total, brightest = np.zeros((2, len(self.inside), self._strengths.shape[1]), np.float32)
-        for index, values in zip(chosen, in_threads(stored, chosen, "Reading colours"), strict=True):
-            light = decoded(values, self._encoding) / self._strengths[index]
-            total += light
-            np.maximum(brightest, light, out=brightest)
-        return np.asarray(total - 0.99 * brightest)
-
-    def brightness(self, pixels: slice, frames: list[int]) -> Tensor:
-        """Linear light over the lamps' strength, (P, L)."""
-        light = (
-            decoded(self._values[frames, pixels], self._encoding) / self._strengths[frames][:, self._channel[pixels]]
-        )
-        return torch.from_numpy(np.ascontiguousarray(light.T).clip(min=0))
+def _by_pixel(samples: Samples, lamps: Lamps, method: Method) -> tuple[FloatArray, FloatArray]:
+    """Normals, (3, H, W), and albedo, (H, W, C)."""
+    height, width, channels = samples.frames.shape
+    normals = np.full((3, height * width), np.nan, np.float32)
+    corrections, albedo = np.zeros((3, height * width), np.float32), np.zeros((height * width, channels), np.float32)
+    with inference() as device:
+        for part in progress(batches(len(samples.inside), len(lamps.frames), device), "Normals"):
+            pixels, (brightness, lights) = samples.inside[part], _lit(samples, lamps, part, device)
+            found = method(brightness, lights)
+            albedo[pixels] = albedo_for(found[-1], brightness, lights).cpu().numpy() * samples.colour[part]
+            is_seen = brightness.amax(1, keepdim=True) > 0  # A pixel that is always black shows no normal.
+            normals[:, pixels] = torch.where(is_seen, found[0], torch.nan)[..., 0].cpu().numpy()
+            if len(found) > 1:
+                corrections[:, pixels] = ((found[-1] - found[0]) * is_seen)[..., 0].cpu().numpy()
+    # Least squares has the finest relief and little noise. What gloss and shadow do to it changes more slowly.
+    for plane, correction in zip(normals, corrections, strict=True):
+        if correction.any():
+            plane += _evened(correction.reshape(height, width), samples.mask).ravel()
+    return normals.reshape(3, height, width), albedo.reshape(height, width, channels)
 
 
-def _screened(samples: _Samples, lamps: Lamps, names: tuple[str, ...]) -> list[int]:
-    """The frames that are not spoilt."""
-    some, frames = spread_evenly(len(samples.inside)), list(range(len(names)))
-    lights, falloff = lamps.at(torch.from_numpy(samples.inside[some]))
-    spoilt = spoilt_images(samples.brightness(some, frames) / falloff, lights)
-    for index, gain in spoilt.items():
-        cause = "its lamp did not fire" if gain < 0.1 else f"it is {gain:.2g} times as bright as the others predict"
-        note(f"Left out {names[index]}: {cause}.")
-    return [index for index in frames if index not in spoilt]
+def _by_tile(samples: Samples, lamps: Lamps, network: NormalNet) -> FloatArray:
+    """The paper's network's normals in the mask's box, (3, h, w)."""
+    box = samples.box()
+    numbers = np.where(samples.mask, np.cumsum(samples.mask, dtype=np.int32).reshape(samples.mask.shape) - 1, -1)[box]
+    padded = np.pad(numbers, (0, MULTIPLE), constant_values=-1)
+
+    def work(tile: Tile) -> Tensor:
+        part = padded[tile.top : tile.top + tile.height, tile.left : tile.left + tile.width]
+        if not (inside := part >= 0).any():
+            return torch.zeros(3, *part.shape)
+        brightness, lights = _lit(samples, lamps, part[inside], device)
+        images = brightness.new_zeros(len(lamps.frames), *part.shape)
+        images[:, torch.from_numpy(inside)] = brightness.T
+        return network.forward(images[None], unit(lights.mean(1))[None])[-1][0]
+
+    with inference() as device:
+        return in_tiles(work, numbers.shape, TILE, HALO, MULTIPLE)
+
+
+def _lights(images: LitImages, samples: Samples, lamps: Lamps) -> Lights:
+    count, vectors = len(images.frames), lamps.vectors[:, 0]
+    directions, intensities = np.full((count, 3), np.nan), np.zeros(count)
+    directions[lamps.frames] = unit(vectors).T.numpy()
+    intensities[lamps.frames] = vectors.norm(dim=0).numpy() * samples.strengths[lamps.frames].mean(1)
+    # A list's small corrections suit this object's material, so the next object gets the list as it was.
+    return Lights(images.frames.names, directions if images.directions is None else images.directions, intensities)
 
 
 def shape_of(
-    images: LitImages, mask: Mask | None, method: Method, lamp_distance: float | None
+    images: LitImages, mask: Mask | None, setup: Setup, method: Method, cell_weights: Path | None = None
 ) -> tuple[Normals, Image, Lights]:
-    """Normals, albedo and the lights. `lamp_distance` is in image widths; None is far away."""
-    if images.directions is None:
-        raise InputError(
-            "The lights are not known. Put an .lp file among the photographs, or give one with "
-            "--set scene.lights=FILE, or a mirror ball with --set scene.ball=FOLDER."
-        )
-    require_spread(images.directions)
-    height, width, channels = images.frames.shape
-    if mask:
-        require_same_size(mask=mask.values, photograph=np.broadcast_to(0, (height, width)))
-    samples = _Samples(images, np.flatnonzero(mask.values) if mask else np.arange(height * width))
-    if not samples.colour.any():
-        raise InputError("The photographs are black, or the mask is empty.")
-    lamps = Lamps(
-        torch.tensor(images.directions.T[:, None]).float(), (height, width), lamp_distance and lamp_distance * width
-    )
-    frames = _screened(samples, lamps, images.frames.names)
-    require_spread(images.directions[frames])
-    lamps = dataclasses.replace(lamps, directions=lamps.directions[..., frames])
-    normals = np.full((height * width, 3), np.nan, np.float32)
-    albedo = np.zeros((height * width, channels), np.float32)
-    with inference() as device:
-        step = BATCH_SAMPLES * (1 if device.type == "cpu" else 32) // len(frames)
-        for start in progress(range(0, len(samples.inside), step), "Normals"):
-            part = slice(start, start + step)
-            pixels = samples.inside[part]
-            lights, falloff = lamps.at(torch.from_numpy(pixels).to(device))
-            brightness = samples.brightness(part, frames).to(device) / falloff
-            found = method(brightness, lights)
-            albedo[pixels] = albedo_for(found, brightness, lights).cpu().numpy() * samples.colour[part]
-            # A pixel that is always black shows no normal.
-            is_seen = (brightness.amax(1, keepdim=True) > 0) & (dot(found, found) > 0.5)
-            normals[pixels] = torch.where(is_seen, found, torch.nan)[..., 0].T.cpu().numpy()
-    return (
-        Normals(normals.reshape(height, width, 3)),
-        Image(albedo.reshape(height, width, channels), "linear"),
-        Lights(images.frames.names, images.directions),
-    )
+    """Normals, albedo and lights. With `cell_weights`, the paper's network has the last word on the normals."""
+    samples = Samples(images.frames, mask, images.intensities)
+    lamps = lamps_of(images, samples, setup)
+    normals, albedo = _by_pixel(samples, lamps, method)
+    if cell_weights:
+        boxed = normals[:, *samples.box()]
+        boxed[:] = np.where(np.isnan(boxed), boxed, _by_tile(samples, lamps, trained_network(NormalNet, cell_weights)))
+    lights = _lights(images, samples, lamps)
+    del samples  # Its memory is needed for the normals' copy.
+    return Normals(np.moveaxis(normals, 0, 2)), Image(albedo, "linear"), lights

@@ -15,7 +15,7 @@ from scipy.sparse import linalg
 from imgfw_sdk import Camera
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray
 
-SHARPNESS = 2  # How quickly a pixel's trust goes to one side.
+SHARPNESS = 2.3, 1.65  # How quickly a pixel's trust goes to one side: to open the steps, and then to settle them.
 MOST_ROUNDS = 100
 SETTLED = 1e-4  # The relative change in energy at which the rounds end.
 MOST_PIXELS = 100_000  # Steps are found at no more than this; finer detail is added by Poisson's equation.
@@ -44,12 +44,12 @@ class _Edges:
         signs = np.repeat([-1.0, 1.0], self.ends.shape[1])
         self.difference = sparse.csr_array((signs, (edges, self.ends.ravel())), (self.ends.shape[1], self.count))
 
-    def trust(self, steps: Array) -> Array:
+    def trust(self, steps: Array, sharpness: float) -> Array:
         """Each end's weight on its edge, (2, E): high where the pixel's other edge is the steeper."""
         steepness = np.zeros((2, 2 * self.count))
         for end in (0, 1):
             steepness[end, self.slots[end]] = (self.scales[end] * steps) ** 2
-        forwards = special.expit(SHARPNESS * (steepness[1] - steepness[0]))
+        forwards = special.expit(sharpness * (steepness[1] - steepness[0]))
         return np.stack([forwards[self.slots[0]], 1 - forwards[self.slots[1]]])
 
 
@@ -86,14 +86,15 @@ def _bilateral(inside: BoolArray, scales: list[Array], slopes: list[Array]) -> A
     # Normals that fit no surface would tear it where it is whole, so they may shift their trust less.
     freedom = ROUGH / max(ROUGH, _roughness(inside, scales, slopes))
     field, trust, energy = np.zeros(edges.count), np.full(edges.scales.shape, 0.5), np.inf
-    for _ in range(MOST_ROUNDS if edges.scales.size else 0):
-        right = edges.difference.T @ (trust * edges.scales * edges.slopes).sum(0)
-        field = _solve(edges, (trust * edges.scales**2).sum(0), right, field, groups, blocks)
-        steps = edges.difference @ field
-        trust = 0.5 + freedom * (edges.trust(steps) - 0.5)
-        before, energy = energy, float((trust * (edges.scales * steps - edges.slopes) ** 2).sum())
-        if abs(before - energy) <= SETTLED * energy:
-            break
+    for sharpness in SHARPNESS if edges.scales.size else ():
+        for _ in range(MOST_ROUNDS):
+            right = edges.difference.T @ (trust * edges.scales * edges.slopes).sum(0)
+            field = _solve(edges, (trust * edges.scales**2).sum(0), right, field, groups, blocks)
+            steps = edges.difference @ field
+            trust = 0.5 + freedom * (edges.trust(steps, sharpness) - 0.5)
+            before, energy = energy, float((trust * (edges.scales * steps - edges.slopes) ** 2).sum())
+            if abs(before - energy) <= SETTLED * energy:
+                break
     result = np.full(inside.shape, np.nan)
     result[inside] = field
     return result

@@ -9,11 +9,14 @@ ROBUST_ROUNDS = 4
 TYPICAL_MISFIT = 0.06  # Of the albedo. Highlights and shadows lie far beyond it.
 
 
-def weighted_fit(brightness: Tensor, lights: Tensor, weights: Tensor) -> Tensor:
-    """The normal times the albedo, (3, P, 1), that best explains `brightness` under `weights`, (P, L)."""
+def weighted_fit(brightness: Tensor, lights: Tensor, weights: Tensor, caution: float = 1e-4) -> Tensor:
+    """The normal times the albedo, (3, P, 1), that best explains `brightness` under `weights`, (P, L).
+
+    `caution` draws it towards zero along any axis on which the lights hardly spread.
+    """
     weighted = weights * lights
     products = {(i, j): (weighted[i] * lights[j]).sum(1, keepdim=True) for i in range(3) for j in range(i, 3)}
-    ridge = 1e-4 * (products[0, 0] + products[1, 1] + products[2, 2]) + 1e-6
+    ridge = caution * (products[0, 0] + products[1, 1] + products[2, 2]) + 1e-6
     a, b, c = (torch.stack([products[min(i, j), max(i, j)] + ridge * (i == j) for j in range(3)]) for i in range(3))
     right = (weighted * brightness).sum(2, keepdim=True)
     # Cramer's rule, since a library solver is many times slower on millions of 3×3 systems.

@@ -1,31 +1,62 @@
 """The light that reaches each pixel. Shapes are as in `vectors`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_photometric.vectors import dot
+from imgfw_photometric.vectors import dot, unit
+from imgfw_sdk import Frames
+from imgfw_sdk.arrays import Array
+
+DEGREE = 4  # Of the polynomial that describes a lamp's beam.
+
+
+def places_of(pixels: Array, frames: Frames) -> Tensor:
+    """Where pixels of these flat indices lie, (3, P, 1): from the uncropped image's middle, in its widths."""
+    (height, width, _), window = frames.shape, frames.window
+    rows, columns = np.divmod(pixels, width)
+    x = window.left + (columns + 0.5) * window.width / width - window.whole_width / 2
+    y = window.whole_height / 2 - window.top - (rows + 0.5) * window.height / height
+    return torch.from_numpy(np.stack([x, y, 0 * x]) / window.whole_width).float()[..., None]
+
+
+def beam_terms(places: Tensor) -> Tensor:
+    """The terms of a polynomial over the table, (P, K). The first three are 1, y and x."""
+    x, y, _ = places
+    return torch.cat([x**i * y ** (order - i) for order in range(DEGREE + 1) for i in range(order + 1)], 1)
 
 
 @dataclass(frozen=True)
 class Lamps:
-    """Lamps in `directions`, (3, 1, L), from the middle of an image of `size`, (H, W).
+    """The lamps of some `frames`, as `vectors`, (3, 1, L): towards each, and as long as it is strong.
 
-    They are `distance` pixel widths away, or else so far that all pixels see them alike.
+    They are `distance` image widths from the image's middle, or else so far that all pixels see them alike.
+    `beams`, (K, L), give the logarithm of the light on the table, as a grey card showed it.
     """
 
-    directions: Tensor
-    size: tuple[int, int]
+    frames: list[int]
+    vectors: Tensor
     distance: float | None = None
+    beams: Tensor | None = None
 
-    def at(self, pixels: Tensor) -> tuple[Tensor, Tensor | float]:
-        """Directions to the lamps from pixels given by flat index, and the light's strength relative to the middle."""
-        directions = self.directions.to(pixels.device)
-        if self.distance is None:
-            return directions, 1.0
-        height, width = self.size
-        x, y = pixels % width - (width - 1) / 2, (height - 1) / 2 - pixels // width
-        towards = directions - torch.stack([x, y, 0 * x])[..., None] / self.distance
-        falloff = 1 / dot(towards, towards)
-        return towards * falloff.sqrt(), falloff
+    def without(self, spoilt: set[int]) -> "Lamps":
+        """The lamps of the other frames."""
+        kept = [index for index, frame in enumerate(self.frames) if frame not in spoilt]
+        beams = None if self.beams is None else self.beams[:, kept]
+        return replace(
+            self, frames=[self.frames[index] for index in kept], vectors=self.vectors[..., kept], beams=beams
+        )
+
+    def at(self, places: Tensor) -> tuple[Tensor, Tensor]:
+        """Directions to the lamps from `places`, and the strength of their light there."""
+        lights, strengths = unit(self.vectors), dot(self.vectors, self.vectors).sqrt()
+        if self.distance is None and self.beams is None:
+            return lights, strengths
+        towards = lights - places / (self.distance or torch.inf)
+        if self.beams is None:
+            return unit(towards), strengths / dot(towards, towards)
+        # The card's brightness includes the slant at which the light meets it.
+        on_card = (beam_terms(places)[..., None] * self.beams).sum(1).exp()
+        return unit(towards), strengths * on_card * dot(towards, towards).sqrt()

@@ -5,26 +5,46 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from imgfw_sdk import Data, Image, Map, Normals, Panel
 from imgfw_sdk.arrays import Array, FloatArray, quantised
-from imgfw_sdk.pictures import Palette, thinned, usual_range
+from imgfw_sdk.pictures import Palette, photo_panel, thinned, usual_range
 from imgfw_sdk.types.formats import extension_for
 
 
 @dataclass(frozen=True, eq=False)
 class Lights(Data):
-    """For each image's name, a unit vector towards its lamp, (N, 3), on the axes of Normals."""
+    """For each image's name, a unit vector towards its lamp, (N, 3), on the axes of Normals.
+
+    `intensities`, (N,), are relative. An image that was left out has 0, and a direction of NaN unless it was listed.
+    """
 
     names: tuple[str, ...]
     directions: FloatArray
+    intensities: FloatArray
 
     formats = (".lp",)
 
     def save(self, path: Path | str) -> None:
         """Write RTI's list: a count, then a name and a direction a line."""
         extension_for(self, path)
-        rows = [f"{name} {x:.6f} {y:.6f} {z:.6f}" for name, (x, y, z) in zip(self.names, self.directions, strict=True)]
+        pairs = zip(self.names, self.directions, strict=True)
+        rows = [f"{name} {x:.6f} {y:.6f} {z:.6f}" for name, (x, y, z) in pairs if np.isfinite(x)]
         Path(path).write_text("\n".join([str(len(rows)), *rows, ""]), "utf-8")
+
+    def view(self) -> list[Panel]:
+        """The lamps as the camera would see them from above, with rings every 30°."""
+        import cv2
+
+        canvas, radius = np.full((512, 512, 3), 32, np.uint8), 240
+        for angle in np.radians((30, 60, 90)):
+            cv2.circle(canvas, (256, 256), round(radius * np.sin(angle)), (110, 110, 110), 1, cv2.LINE_AA)
+        for (x, y, _), share in zip(self.directions, self.intensities / self.intensities.max(), strict=True):
+            if share > 0:
+                place = round(256 + radius * x), round(256 - radius * y)
+                cv2.circle(canvas, place, round(2 + 6 * share**0.5), (255, 214, 102), -1, cv2.LINE_AA)
+        return [photo_panel(canvas, "srgb", "The lamps from above; larger is stronger. Rings are 30° apart.")]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, JpegImagePlugin, PngImagePlugin
 
+from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header
 from imgfw_sdk.files.profiles import stored_encoding
@@ -52,13 +53,22 @@ def read_page(path: Path, page: int) -> Array:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
 
 
+def read_rgba(path: Path) -> Array:
+    """A PNG's stored pixels with their alpha, (H, W, 4)."""
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise InputError(f"{path}: its pixels are damaged.")
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_BGRA2RGBA)
+
+
 def _chunk(name: bytes, body: bytes) -> bytes:
     return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
 
 
 def png_bytes(pixels: Array, is_srgb: bool = False, profile: bytes | None = None, exif: bytes | None = None) -> bytes:
-    """A PNG file of 8- or 16-bit pixels, (H, W, 1 or 3)."""
-    data = cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.shape[2] == 3 else pixels)[1]
+    """A PNG file of 8- or 16-bit pixels, (H, W, 1, 3 or 4)."""
+    order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
+    data = cv2.imencode(".png", cv2.cvtColor(pixels, order) if pixels.shape[2] > 1 else pixels)[1]
     tags = _chunk(b"iCCP", b"ICC\0\0" + zlib.compress(profile)) if profile else _chunk(b"sRGB", b"\0") * is_srgb
     if exif:
         tags += _chunk(b"eXIf", exif.removeprefix(b"Exif\0\0"))

@@ -5,11 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL.ExifTags import IFD, Base
+from PIL.Image import Exif
 from tifffile import PHOTOMETRIC
 
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header, colour_channels
 from imgfw_sdk.files.profiles import stored_encoding
+
+DESCRIPTIVE_TAGS = (
+    Base.Make,
+    Base.Model,
+    Base.Software,
+    Base.DateTime,
+    Base.Artist,
+    Base.Copyright,
+    Base.ImageDescription,
+    Base.XResolution,
+    Base.YResolution,
+    Base.ResolutionUnit,
+)
 
 # tifffile logs each fault of a damaged file; one message of ours takes their place.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -25,6 +40,21 @@ def _points_to_a_lost_page(file: tifffile.TiffFile) -> bool:
     """A whole file's chain of pages ends with an offset of zero."""
     file.filehandle.seek(file.pages.next_page_offset or 0)
     return file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize)
+
+
+def _described(exif: Exif) -> Exif:
+    """Only the tags that describe the photograph, and not how its pixels are stored."""
+    kept = Exif()
+    kept.update({tag: exif[tag] for tag in DESCRIPTIVE_TAGS if tag in exif})
+    kept.update({tag: group for tag in (IFD.Exif, IFD.GPSInfo) if (group := exif.get_ifd(tag))})
+    return kept
+
+
+def _exif(path: Path) -> bytes:
+    with path.open("rb") as file:
+        exif = Exif()
+        exif.load_from_fp(file)
+        return _described(exif).tobytes()
 
 
 def read_header(path: Path) -> Header:
@@ -44,7 +74,8 @@ def read_header(path: Path) -> Header:
             channels, dtype = 3, np.dtype(np.uint8)
         encoding = stored_encoding(np.dtype(np.uint8) if dtype.kind == "b" else dtype, first.iccprofile)
         shape, orientation = (first.imagelength, first.imagewidth, channels), first.tags.valueof(ORIENTATION_TAG, 1)
-        return Header(shape, dtype, encoding, len(pages), first.iccprofile, None, int(orientation))
+        exif = _exif(path) if IFD.Exif in first.tags or Base.Make in first.tags else None
+        return Header(shape, dtype, encoding, len(pages), first.iccprofile, exif, int(orientation))
 
 
 def read_page(path: Path, page: int) -> Array:
@@ -61,8 +92,37 @@ def read_page(path: Path, page: int) -> Array:
         return np.moveaxis(pixels, 0, -1) if chosen.axes.startswith("S") else pixels
 
 
-def write(path: Path, pixels: Array, profile: bytes | None = None) -> None:
+def _write_with_exif(path: Path, pixels: Array, profile: bytes | None, block: bytes) -> None:
+    """tifffile writes no EXIF and Pillow no 16-bit colour, so Pillow writes the tags and the pixels follow."""
+    source, (height, width, channels) = Exif(), pixels.shape
+    source.load(block)
+    tags = _described(source)
+    tags.endian = "<"
+    tags.update(
+        {
+            Base.ImageWidth: width,
+            Base.ImageLength: height,
+            Base.BitsPerSample: (8 * pixels.itemsize,) * channels,
+            Base.SampleFormat: (3 if pixels.dtype.kind == "f" else 1,) * channels,
+            Base.Compression: 1,
+            Base.PhotometricInterpretation: int(PHOTOMETRIC.RGB if channels == 3 else PHOTOMETRIC.MINISBLACK),
+            Base.SamplesPerPixel: channels,
+            Base.RowsPerStrip: height,
+            Base.StripOffsets: 0,  # Pillow adds the length of the tags.
+            Base.StripByteCounts: pixels.nbytes,
+        }
+        | ({Base.InterColorProfile: profile} if profile else {})
+    )
+    with path.open("wb") as file:
+        file.write(tags.tobytes().removeprefix(b"Exif\0\0"))
+        pixels.astype(pixels.dtype.newbyteorder("<"), copy=False).tofile(file)
+
+
+def write(path: Path, pixels: Array, profile: bytes | None = None, exif: bytes | None = None) -> None:
     """Write (H, W, 1 or 3) pixels as they are."""
+    if exif and pixels.nbytes < 2**32:
+        _write_with_exif(path, pixels, profile, exif)
+        return
     is_colour = pixels.shape[2] == 3
     layout = "rgb" if is_colour else "minisblack"
     tifffile.imwrite(

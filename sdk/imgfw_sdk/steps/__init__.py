@@ -4,7 +4,7 @@ from imgfw.hooks import hookimpl
 from imgfw.steps import Step
 from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
 from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask, ReadNormals
-from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreNormals
+from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreImage, ScoreNormals
 
 __all__ = [
     "DepthFromDisparity",
@@ -16,6 +16,7 @@ __all__ = [
     "ReadNormals",
     "ScoreDepth",
     "ScoreDisparity",
+    "ScoreImage",
     "ScoreNormals",
 ]
 
@@ -25,6 +26,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
     """The steps by name."""
     return {
         "image.read": ReadImage,
+        "image.score": ScoreImage,
         "mask.read": ReadMask,
         "disparity.read": ReadDisparity,
         "disparity.depth": DepthFromDisparity,

@@ -31,7 +31,7 @@ class PointsFromDepth(Estimator):
     def estimate(self, depth: Depth, camera: Camera, image: Image, confidence: Confidence | None = None) -> PointCloud:
         """One point for each pixel that has a depth."""
         if depth.unit != "m":
-            raise InputError("A point cloud needs depth in metres, but this depth is relative.")
+            raise InputError("A point cloud needs metres from the camera, but this depth is relative.")
         require_same_size(depth=depth.values, image=image.pixels)
         kept = np.isfinite(depth.values)
         if confidence is not None:

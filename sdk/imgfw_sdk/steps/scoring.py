@@ -9,7 +9,17 @@ from imgfw.data import Figures
 from imgfw.errors import InputError
 from imgfw.steps import Evaluator
 from imgfw_sdk.arrays import BoolArray, FloatArray
-from imgfw_sdk.metrics import BADPIX_THRESHOLDS, angle_figures, angles_between, depth_figures, disparity_figures
+from imgfw_sdk.metrics import (
+    BADPIX_THRESHOLDS,
+    angle_figures,
+    angles_between,
+    depth_figures,
+    disparity_figures,
+    inside_border,
+    psnr,
+)
+from imgfw_sdk.transfer import linear_to_srgb
+from imgfw_sdk.types.image import Image
 from imgfw_sdk.types.maps import Depth, Disparity, ErrorMap, Mask, Normals, require_same_size
 
 
@@ -28,13 +38,12 @@ def _compared(
     require_same_size(estimate=estimate.values, truth=truth.values, **({"mask": mask.values} if mask else {}))
     if "relative" in (estimate.unit, truth.unit):
         raise InputError("Scores need real units, but the estimate or the truth is relative.")
-    counted = np.zeros(truth.values.shape, bool)
-    counted[border : -border or None, border : -border or None] = True
-    counted &= np.isfinite(truth.values) & (mask.values if mask else True)
+    if estimate.unit != truth.unit:
+        raise InputError(f"The estimate is in {estimate.unit}, but the truth is in {truth.unit}.")
+    counted = np.isfinite(truth.values) & (mask.values if mask else True)
     if isinstance(truth, Depth):
         counted &= truth.values > 0  # Depth sensors write zero where they saw nothing.
-    if not counted.any():
-        raise InputError(f"No pixel to score: none inside the mask and the border of {border} px has a true value.")
+    counted = inside_border(counted, border)
     return np.subtract(estimate.values, truth.values, np.full_like(truth.values, np.nan), where=counted), counted
 
 
@@ -79,3 +88,24 @@ class ScoreNormals(Evaluator):
             raise InputError("No pixel to score: none inside the mask has a true normal.")
         angles = np.where(counted, angles_between(estimate.values, truth.values), np.nan)
         return Score(angle_figures(angles[counted]), ErrorMap(angles, "degrees", 20, signed=False))
+
+
+class ScoreImage(Evaluator):
+    """Score an image by PSNR in decibels and by SSIM, both on sRGB values. Higher is better."""
+
+    border: int = Field(15, ge=0, description="Pixels left out at each edge.")
+
+    def evaluate(self, estimate: Image, truth: Image) -> Score:
+        """The figures, and a map of the errors."""
+        from skimage.metrics import structural_similarity
+
+        require_same_size(estimate=estimate.pixels, truth=truth.pixels)
+        lights = np.broadcast_arrays(estimate.linear(), truth.linear())
+        figures, (found, true) = (
+            {"psnr": psnr(lights[0], lights[1], self.border)},
+            (linear_to_srgb(each.clip(0, 1)) for each in lights),
+        )
+        inner = np.s_[self.border : -self.border or None, self.border : -self.border or None]
+        if min(true[inner].shape[:2]) >= 7:  # The side of SSIM's window.
+            figures["ssim"] = float(structural_similarity(found[inner], true[inner], data_range=1, channel_axis=2))
+        return Score(figures, ErrorMap(255 * np.abs(found - true).mean(2), "255ths of white", 16, signed=False))

@@ -107,6 +107,11 @@ class FocusStack(FrameSet):
     def __post_init__(self) -> None:
         self._require_one_a_frame(focus=self.focus, f_numbers=self.f_numbers)
 
+    def subset(self, indices: list[int]) -> "FocusStack":
+        """Some of the frames, with their settings."""
+        focus, f_numbers = (None if each is None else each[indices] for each in (self.focus, self.f_numbers))
+        return FocusStack(self.frames.subset(indices), focus, self.focus_unit, f_numbers)
+
 
 @dataclass(frozen=True, eq=False)
 class Clip(FrameSet):

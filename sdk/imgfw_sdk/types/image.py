@@ -89,7 +89,7 @@ class Image(Data):
             path.write_bytes(png_jpeg.png_bytes(image.pixels, is_srgb, image.profile, image.exif))
         elif "tif" in extension:
             needs_tag = is_srgb and image.pixels.itemsize > 1
-            tiff.write(path, image.pixels, image.profile or (srgb_profile() if needs_tag else None))
+            tiff.write(path, image.pixels, image.profile or (srgb_profile() if needs_tag else None), image.exif)
         else:
             path.write_bytes(png_jpeg.jpeg_bytes(image.pixels, quality, image.profile, image.exif))
 

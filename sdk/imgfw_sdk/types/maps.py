@@ -72,9 +72,12 @@ class Disparity(Map):
 
 @dataclass(frozen=True, eq=False)
 class Depth(Map):
-    """Distance along the optical axis, so larger is farther: in metres, or "relative"."""
+    """Distance along the optical axis, so larger is farther: in metres, or "relative".
 
-    unit: Literal["m", "relative"] = "m"
+    One in "mm" is measured from some plane in the scene, and not from the camera.
+    """
+
+    unit: Literal["m", "mm", "relative"] = "m"
 
     def scale(self) -> tuple[tuple[float, float], Palette, str]:
         """Near is red, as for disparity."""

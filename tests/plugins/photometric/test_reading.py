@@ -74,9 +74,7 @@ def test_lights_that_cannot_serve_are_refused_with_the_cause(text, message):
         imgfw.run("photometric.normals", "in")
 
 
-def test_no_lights_or_too_few_images_are_refused():
-    with pytest.raises(InputError, match="lights are not known"):
-        imgfw.run("photometric.normals", "in")
+def test_too_few_images_are_refused():
     for index in range(2, 12):
         Path(f"in/coin {index}.png").unlink()
     with pytest.raises(InputError, match="holds 2 photographs"):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from imgfw_photometric import IntegrateNormals, integration
-from imgfw_sdk import Camera, Image, Normals
+from imgfw_photometric import IntegrateNormals, ScoreHeight, integration
+from imgfw_photometric.types import Height
+from imgfw_sdk import Camera, Depth, Image, Normals
 
 
 def normals_of(heights):
@@ -57,3 +58,9 @@ def test_lone_pixels_and_separate_parts_have_heights():
     normals[0, 0] = normals[4:, 4:] = (0.1, 0, 1)
     heights = IntegrateNormals().estimate(Normals(normals)).height.values
     np.testing.assert_array_equal(np.isfinite(heights), normals[..., 2] > 0)
+
+
+def test_heights_are_scored_after_a_scale_and_an_offset_but_not_a_flip():
+    depth = np.array([[1.0, 2, 3, 4]])
+    assert ScoreHeight().evaluate(Height(7 - 3 * depth), Depth(depth)).figures["mae"] == pytest.approx(0, abs=1e-6)
+    assert ScoreHeight().evaluate(Height(depth), Depth(depth)).figures["mae"] == pytest.approx(1)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from imgfw_lightfield.simulator.scenes import OVERSAMPLING, Layer, oversampled
-from imgfw_lightfield.simulator.textures import log_uniform
 from imgfw_sdk.arrays import Array, FloatArray, quantised
+from imgfw_sdk.textures import log_uniform
 from imgfw_sdk.transfer import linear_to_srgb
 
 NEWTON_STEPS = 3  # One is exact on a plane; the others follow bumps and rims.

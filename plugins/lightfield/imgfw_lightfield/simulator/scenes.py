@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from imgfw_lightfield.simulator.shapes import random_outline
-from imgfw_lightfield.simulator.textures import log_uniform, random_albedo, smooth_noise
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray
+from imgfw_sdk.textures import log_uniform, random_albedo, smooth_noise
 
 OVERSAMPLING = 3  # Odd, so that one sample lies on each pixel's centre.
 STEEPEST = 0.13  # Disparity a pixel; much steeper, and a surface would hide itself from outer views.

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from imgfw_lightfield.simulator.textures import log_uniform, smooth_noise
 from imgfw_sdk.arrays import Array, BoolArray
+from imgfw_sdk.textures import log_uniform, smooth_noise
 
 
 def _turned_axes(rng: np.random.Generator, size: int) -> tuple[Array, Array]:

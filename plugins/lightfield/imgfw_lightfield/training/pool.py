@@ -8,9 +8,9 @@ import numpy as np
 from imgfw_lightfield.grid import Offset
 from imgfw_lightfield.simulator.render import Renderer, Sensor, true_disparity
 from imgfw_lightfield.simulator.scenes import random_scene
-from imgfw_lightfield.simulator.textures import log_uniform
 from imgfw_sdk import in_threads
 from imgfw_sdk.arrays import Array, FloatArray
+from imgfw_sdk.textures import log_uniform
 
 SCENE_SIZE = 128
 

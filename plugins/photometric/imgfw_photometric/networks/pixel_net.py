@@ -4,11 +4,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from imgfw_photometric.lambertian import levelled, trust, weighted_fit
+from imgfw_photometric.lambertian import levelled, robust_fit, trust, weighted_fit
+from imgfw_photometric.networks.layers import maximum_over_sets
 from imgfw_photometric.vectors import cross, dot, halfway, unit
 from imgfw_sdk.learning.weights import Network
 
 FEATURES = 12
+EARLY_LIGHTS = 24, 48  # The first stages need only come near, so they see no more lights than this.
 
 
 def _tangents(normals: Tensor) -> tuple[Tensor, Tensor]:
@@ -19,7 +21,15 @@ def _tangents(normals: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _pooled(features: Tensor) -> Tensor:
-    return torch.cat([features.mean(1), features.amax(1)], -1)
+    """The mean and the maximum over the lights, (P, 2C), of (P, L, C)."""
+    return torch.cat([features.mean(1), maximum_over_sets(features)], -1)
+
+
+def _some_lights(lights: Tensor, most: int) -> Tensor | slice:
+    """The indices of up to `most` lights from all round the camera, whatever their order."""
+    if (count := lights.shape[2]) <= most:
+        return slice(None)
+    return torch.atan2(lights[1, 0], lights[0, 0]).argsort()[torch.arange(most) * count // most]
 
 
 class Stage(nn.Module):
@@ -65,18 +75,20 @@ class Stage(nn.Module):
 
 
 class PixelNet(Network):
-    """Least squares, then `stages` set networks that each improve on the last."""
+    """Robust least squares, then `stages` set networks that each improve on the last."""
 
     def __init__(self, width: int = 32, stages: int = 3) -> None:
         super().__init__(width=width, stages=stages)
         self.stages = nn.ModuleList(Stage(width) for _ in range(stages))
 
     def forward(self, brightness: Tensor, lights: Tensor) -> list[Tensor]:
-        """Each stage's unit normals. Shapes are as in `vectors`."""
+        """The unit normals of least squares and of each stage. Shapes are as in `vectors`."""
         relative, _ = levelled(brightness)
-        fit = weighted_fit(relative, lights, trust(relative))
-        normals, albedo, results = unit(fit), (dot(fit, fit) + 1e-4).sqrt(), []
-        for stage in self.stages:
-            normals, albedo = stage(relative, lights, normals.detach(), albedo.detach())
+        fit = robust_fit(relative, lights)
+        normals, albedo = unit(fit), (dot(fit, fit) + 1e-4).sqrt()
+        results = [normals]
+        for index, stage in enumerate(self.stages):
+            some = _some_lights(lights, EARLY_LIGHTS[index]) if index < len(EARLY_LIGHTS) else slice(None)
+            normals, albedo = stage(relative[:, some], lights[..., some], normals.detach(), albedo.detach())
             results.append(normals)
         return results

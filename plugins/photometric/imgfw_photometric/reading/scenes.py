@@ -9,7 +9,7 @@ import numpy as np
 from imgfw_photometric.reading.light_lists import listed_lights
 from imgfw_photometric.reading.mirror_ball import ball_lights
 from imgfw_photometric.scene import Scene
-from imgfw_sdk import FileFrames, InputError, LitImages, Mask, Normals, find_file, image_files, note
+from imgfw_sdk import FileFrames, Frames, InputError, LitImages, Mask, Normals, find_file, image_files, note
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.transfer import Encoding
 
@@ -59,6 +59,20 @@ def _lights_from_ball(ball: Path, frames: FileFrames) -> FloatArray:
         )
     own = FileFrames(files)
     return ball_lights(own, _mask(mask, own).values)
+
+
+def read_card(folder: Path, photographs: Frames) -> Frames:
+    """The grey card's frame for each photograph: the one of the same name, or else of the same place in order."""
+    files = _contents(folder)[0]
+    named = {each.name: each for each in files}
+    if all(name in named for name in photographs.names):
+        files = [named[name] for name in photographs.names]
+    if len(files) != len(photographs):
+        raise InputError(f"{folder}: holds {len(files)} photographs of the card, but {len(photographs)} are needed.")
+    card, window = FileFrames(files), photographs.window
+    if card.shape[:2] != (window.whole_height, window.whole_width):
+        raise InputError(f"{folder}: the card's photographs are not the size of the object's.")
+    return FileFrames(files, photographs.encoding) if card.dtype == photographs.dtype else card
 
 
 def _truth(folder: Path) -> Normals | None:

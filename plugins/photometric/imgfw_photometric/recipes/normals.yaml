@@ -1,4 +1,4 @@
-# Normals, albedo, heights and a mesh from photographs under known lights.
+# Normals, albedo, heights and a mesh from photographs under changing light. Lights that are not known are found.
 steps:
   scene:
     use: photometric.read

@@ -1,15 +1,17 @@
 """Steps that give images under several lights, and their camera."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from imgfw_photometric.scene import Scene
-from imgfw_sdk import Camera, Capture, InputError
+from imgfw_sdk import Camera, Capture, InputError, Mask, Normals
+from imgfw_sdk.trial import TrialCapture, trimmed_like
 
 
-class ReadPhotographs(Capture):
+class ReadPhotographs(TrialCapture):
     """Read a folder of photographs under changing light, with its mask, lights and truth where it has them."""
 
     path: Path = Field(description="The folder.")
@@ -27,7 +29,13 @@ class ReadPhotographs(Capture):
         """The capture."""
         from imgfw_photometric.reading.scenes import read_scene
 
-        return read_scene(self.path, self.lights, self.ball, self.encoding)
+        whole = read_scene(self.path, self.lights, self.ball, self.encoding)
+        frames = self.trimmed(whole.images.frames)
+        return Scene(
+            replace(whole.images, frames=frames),
+            whole.mask and Mask(trimmed_like(frames, whole.mask.values)),
+            whole.truth and Normals(trimmed_like(frames, whole.truth.values)),
+        )
 
 
 class ReadCamera(Capture):

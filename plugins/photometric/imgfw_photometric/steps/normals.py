@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
 from imgfw_photometric.types import Lights
 from imgfw_sdk import Estimator, Image, LitImages, Mask, Normals
 
-SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "default.safetensors"
+if TYPE_CHECKING:
+    from imgfw_photometric.methods import Method
+
+SHIPPED = Path(__file__).parent.parent / "weights"
+_OWN = "Your own weights for {}, from `imgfw photometric train`."
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,13 @@ class Surface:
 
 
 class _NormalsEstimator(Estimator):
+    ignore_lights: bool = Field(False, description="Find the lights from the images even if they are known.")
+    refine_lights: bool = Field(True, description="Refine found lights, and listed ones of unknown strength.")
+    hollow: bool = Field(False, description="Turn found lights round, for a relief that came out inside out.")
+    light_weights: Path | None = Field(None, description=_OWN.format("the light network"))
     dome_radius_mm: float | None = Field(None, gt=0, description="How far near lamps are from the image's middle.")
-    width_mm: float | None = Field(None, gt=0, description="How much of the table the image spans, with near lamps.")
+    width_mm: float | None = Field(None, gt=0, description="How much of the table the whole image spans.")
+    grey_card: Path | None = Field(None, description="A folder of a flat grey card under each of the near lamps.")
 
     @model_validator(mode="after")
     def _a_whole_dome(self) -> Self:
@@ -33,21 +42,33 @@ class _NormalsEstimator(Estimator):
             raise ValueError("the image does not fit under a dome of that radius")
         return self
 
-    @property
-    def _lamp_distance(self) -> float | None:
-        return self.dome_radius_mm / self.width_mm if self.dome_radius_mm and self.width_mm else None
+    def _surface(self, images: LitImages, mask: Mask | None, method: "Method", cells: Path | None = None) -> Surface:
+        from imgfw_photometric.calibration import Setup
+        from imgfw_photometric.estimation import shape_of
+        from imgfw_photometric.reading.scenes import read_card
+
+        distance = self.dome_radius_mm / self.width_mm if self.dome_radius_mm and self.width_mm else None
+        card = read_card(self.grey_card, images.frames) if self.grey_card else None
+        weights = self.light_weights or SHIPPED / "lights.safetensors", SHIPPED / "pixels.safetensors"
+        setup = Setup(*weights, self.refine_lights, self.hollow, distance, card)
+        return Surface(
+            *shape_of(LitImages(images.frames) if self.ignore_lights else images, mask, setup, method, cells)
+        )
 
 
 class NetworkNormals(_NormalsEstimator):
-    """Estimate normals and albedo with the per-pixel network, which copes with gloss and shadows."""
+    """Estimate normals and albedo with the per-pixel network, which copes with gloss and shadows.
 
-    weights: Path | None = Field(None, description="Your own weights, from `imgfw photometric train`.")
+    Lights that are not known are found from the images.
+    """
+
+    weights: Path | None = Field(None, description=_OWN.format("the per-pixel network"))
 
     def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
         """The surface at full size."""
-        from imgfw_photometric.estimation import network_method, shape_of
+        from imgfw_photometric.methods import network_method
 
-        return Surface(*shape_of(images, mask, network_method(self.weights or SHIPPED_WEIGHTS), self._lamp_distance))
+        return self._surface(images, mask, network_method(self.weights or SHIPPED / "pixels.safetensors"))
 
 
 class LeastSquaresNormals(_NormalsEstimator):
@@ -55,6 +76,18 @@ class LeastSquaresNormals(_NormalsEstimator):
 
     def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
         """The surface at full size."""
-        from imgfw_photometric.estimation import least_squares, shape_of
+        from imgfw_photometric.methods import least_squares
 
-        return Surface(*shape_of(images, mask, least_squares, self._lamp_distance))
+        return self._surface(images, mask, least_squares)
+
+
+class CellNormals(_NormalsEstimator):
+    """Estimate normals with the normal network of Sarno et al. (WACV 2022), which is built from searched cells."""
+
+    weights: Path | None = Field(None, description=_OWN.format("the normal network"))
+
+    def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
+        """The surface at full size."""
+        from imgfw_photometric.methods import least_squares
+
+        return self._surface(images, mask, least_squares, self.weights or SHIPPED / "normals.safetensors")

@@ -1,4 +1,4 @@
-"""Procedural surface patterns, from nearly blank plaster to bold print."""
+"""Procedural surface patterns for simulators, from nearly blank plaster to bold print. This module loads OpenCV."""
 
 import cv2
 import numpy as np

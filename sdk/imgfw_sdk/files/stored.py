@@ -1,0 +1,34 @@
+"""JSON files that users keep, each with the version of its format."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from imgfw.errors import InputError
+
+
+class Stored(BaseModel):
+    """A subclass's default `format` is the latest that it reads."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    format: int = 1
+
+
+S = TypeVar("S", bound=Stored)
+
+
+def read_stored(kind: type[S], path: Path) -> S:
+    """The contents of a file."""
+    try:
+        contents = json.loads(path.read_bytes())
+        if (version := Stored.model_validate(contents).format) > kind.model_fields["format"].default:
+            raise InputError(f"{path}: format {version} is from a later imgfw. Upgrade imgfw.")
+        return kind.model_validate(contents)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}.") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not a readable JSON file ({error}).") from error
