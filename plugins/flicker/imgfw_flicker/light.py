@@ -1,7 +1,5 @@
 """Stored pixels to linear light and to blocks, quickly enough for thousands of frames."""
 
-import functools
-
 import cv2
 import numpy as np
 
@@ -11,15 +9,8 @@ from imgfw_sdk.transfer import Encoding, decoded
 STRIP_VALUES = 2**18  # So many floats stay in the processor's cache; whole frames of them are mostly page faults.
 
 
-@functools.cache
-def _byte_table(encoding: Encoding) -> FloatArray:
-    return decoded(np.arange(256, dtype=np.uint8), encoding)
-
-
 def linear(pixels: Array, encoding: Encoding) -> FloatArray:
-    """Stored pixels, (H, W, C), as float32 linear light. For bytes, OpenCV's table is several times NumPy's speed."""
-    if pixels.dtype == np.uint8:
-        return np.atleast_3d(cv2.LUT(pixels, _byte_table(encoding)))
+    """Stored pixels, (H, W, C), as float32 linear light, with no gaps."""
     light = decoded(pixels, encoding)
     return np.nan_to_num(light, copy=False, posinf=0, neginf=0) if pixels.dtype.kind == "f" else light
 

@@ -37,7 +37,7 @@ class Video(Clip):
 
     source: Frames | None = None
 
-    formats = (".mp4", ".mov", ".mkv", "/")  # type: ignore[assignment]
+    formats = (".mp4", ".mov", ".mkv", "/")
 
     def save(self, path: Path | str, *, quality: Annotated[int, Field(ge=1, le=51)] = 18) -> None:
         """Write a video or a folder of frames. `quality` is the video's constant rate factor: lower is better."""

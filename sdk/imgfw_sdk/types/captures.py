@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from imgfw.data import Data, Panel
 from imgfw_sdk.arrays import FloatArray
@@ -17,7 +17,7 @@ class FrameSet(Data):
 
     frames: Frames
 
-    formats = ("/",)
+    formats: ClassVar[tuple[str, ...]] = ("/",)
 
     def _require_one_a_frame(self, **lists: FloatArray | tuple[object, ...] | None) -> None:
         for name, values in lists.items():
@@ -97,15 +97,32 @@ class FocusStack(FrameSet):
     """One view at several lens settings.
 
     Where known, `focus`, (N,), is what each frame has sharp, larger nearer: in dioptres, in pixels
-    of disparity, or "relative". `f_numbers` is (N,).
+    of disparity, or "relative". In "steps", it goes from 0 to 1, and which end is near is not known.
+    `f_numbers` is (N,).
     """
 
     focus: FloatArray | None = None
-    focus_unit: Literal["1/m", "px", "relative"] = "relative"
+    focus_unit: Literal["1/m", "px", "relative", "steps"] = "relative"
     f_numbers: FloatArray | None = None
 
     def __post_init__(self) -> None:
         self._require_one_a_frame(focus=self.focus, f_numbers=self.f_numbers)
+
+    def save(self, path: Path | str) -> None:
+        """Write the frames into the folder `path`, and what is known of their settings as settings.csv."""
+        super().save(path)
+        focus = {"1/m": "dioptres", "steps": None}.get(self.focus_unit, "nearness")
+        known = {
+            name: each
+            for name, each in ((focus, self.focus), ("f_number", self.f_numbers))
+            if name and each is not None
+        }
+        rows = [
+            ["file", *known],
+            *([self._stem(i), *(str(each[i]) for each in known.values())] for i in range(len(self.frames))),
+        ]
+        if known:
+            Path(path, "settings.csv").write_text("".join(",".join(row) + "\n" for row in rows))
 
     def subset(self, indices: list[int]) -> "FocusStack":
         """Some of the frames, with their settings."""
