@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from imgfw.cli import main
 from imgfw_lightfield import SimulateLightField
@@ -57,3 +60,11 @@ def views(tmp_path, scene, light_field):
         f"[extrinsics]\nbaseline_mm = {1000 * scene.camera.baseline_m}\nfocus_distance_m = 2.0\n"
     )
     return folder
+
+
+@pytest.fixture
+def page():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on the path")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()

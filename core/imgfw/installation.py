@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-OWN_PLUGINS = ("lightfield", "photometric")  # The folders under plugins/ in imgfw's repository.
+# The folders under plugins/ in imgfw's repository.
+OWN_PLUGINS = ("lightfield", "photometric", "mpi", "flicker")
 
 
 def versions(distributions: Iterable[str]) -> dict[str, str]:

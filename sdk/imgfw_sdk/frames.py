@@ -4,13 +4,14 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from imgfw.errors import InputError
-from imgfw.runtime import progress, thread_count
+from imgfw.runtime import note, progress, thread_count
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.images import read_header, read_pixels
 from imgfw_sdk.transfer import Encoding
@@ -135,6 +136,13 @@ class FileFrames(Frames):
         if len(paths) > MOST_FRAMES:
             raise InputError(f"{paths[0].parent}: holds over {MOST_FRAMES:,} images.")
         headers = dict(zip(paths, in_threads(read_header, paths, "Checking files"), strict=True))
+        turn = Counter(each.orientation for each in headers.values()).most_common(1)[0][0]
+        if len({each.shape for each in headers.values()}) == 1 and any(
+            each.orientation != turn for each in headers.values()
+        ):
+            # A camera that points straight down cannot tell which way is up.
+            note("The images' EXIF turns them different ways, so all were turned as most of them are.")
+            headers = {path: replace(each, orientation=turn) for path, each in headers.items()}
         kinds = {path: (each.upright_shape, each.dtype, encoding or each.encoding) for path, each in headers.items()}
         usual = Counter(kinds.values()).most_common(1)[0][0]
         for path, kind in kinds.items():

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import lightfield, photometric
+from benchmarks import flicker, lightfield, mpi, photometric
 from benchmarks.measure import THREADS
 from real_data import DATA
 
@@ -11,10 +11,25 @@ ON_REAL_CAPTURES = (
     lightfield.confidence,
     lightfield.overhead,
     photometric.normals,
+    photometric.unknown_lights,
+    photometric.flat_and_round,
     photometric.integration,
+    mpi.stacks,
+    mpi.predictions,
+    *flicker.ON_REAL_CAPTURES,
 )
 
-known = {each.__name__: each for each in (*ON_REAL_CAPTURES, lightfield.scaling)}
+known = {
+    each.__name__: each
+    for each in (
+        *ON_REAL_CAPTURES,
+        lightfield.scaling,
+        photometric.many_pixels,
+        mpi.stacking_speed,
+        mpi.many_frames,
+        *flicker.SIMULATED,
+    )
+}
 if unknown := set(sys.argv[1:]) - known.keys():
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")
 print(f"Threads: {THREADS}")

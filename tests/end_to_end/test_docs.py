@@ -4,10 +4,12 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import imgfw
 from imgfw.registry import Registry, installed_plugins
+from imgfw_mpi import SimulateStack
 from imgfw_photometric import SimulateRelief
 from imgfw_photometric.types import Lights
 from imgfw_sdk import Image
@@ -20,9 +22,19 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
+def run_commands(page, imgfw_command):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        assert imgfw_command(*shlex.split(line, comments=True)[1:]).exit_code == 0, line
+
+
 @pytest.mark.parametrize("example", sorted(DOCS.glob("examples/*.yaml")), ids=lambda path: path.name)
 def test_an_example_pipeline_runs_every_step(views, example):
-    assert {step.status for step in imgfw.run(example, views, "out").steps.values()} == {"ran"}
+    given, changes = views, {}
+    if example.stem.startswith("planes-"):
+        given, changes = None, {"scene.size": 48, "planes.steps": 4}
+    elif example.stem == "left-out-frame":
+        SimulateStack(size=160, steps=4).read().stack.save(given := "frames")
+    assert {step.status for step in imgfw.run(example, given, "out", set=changes).steps.values()} == {"ran"}
 
 
 def test_the_pipeline_in_the_manual_runs(views):
@@ -33,16 +45,21 @@ def test_the_pipeline_in_the_manual_runs(views):
 
 def test_the_light_field_commands_run(views, imgfw_command):
     (views / "parameters.cfg").write_text(blocks("lightfield.md", "ini")[0])
-    for line in "".join(blocks("lightfield.md", "sh")).splitlines():
-        assert imgfw_command(*shlex.split(line)[1:]).exit_code == 0, line
+    run_commands("lightfield.md", imgfw_command)
 
 
-def test_the_photometric_commands_run(imgfw_command):
+def test_the_photometric_commands_run(imgfw_command, monkeypatch):
+    monkeypatch.setattr("imgfw_photometric.training.tasks.VALIDATION_BATCHES", 1)
     images = SimulateRelief(size=48, lights=8).read().images
     images.save("photos")
-    Lights(tuple(f"frame_{n}.png" for n in range(1, 9)), images.directions).save("photos/dome.lp")
-    for line in "".join(blocks("photometric.md", "sh")).splitlines():
-        assert imgfw_command(*shlex.split(line)[1:]).exit_code == 0, line
+    Lights(tuple(f"frame_{n}.png" for n in range(1, 9)), images.directions, np.ones(8)).save("photos/dome.lp")
+    run_commands("photometric.md", imgfw_command)
+
+
+def test_the_focus_stack_commands_run(imgfw_command):
+    SimulateStack(size=96, steps=4, breathing=0.02).read().stack.save("frames")
+    run_commands("mpi.md", imgfw_command)
+    exec(blocks("mpi.md", "python")[0], {})
 
 
 def test_the_python_examples_run(views):
@@ -66,4 +83,7 @@ def test_links_lead_somewhere_and_named_steps_exist():
         text = page.read_text("utf-8")
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
-        assert set(re.findall(r"[` =]((?:lightfield|photometric)\.\w+)", text)) <= installed_plugins().owners.keys()
+        assert (
+            set(re.findall(r"[` =]((?:lightfield|photometric|mpi|flicker)\.(?!csv)\w+)", text))
+            <= installed_plugins().owners.keys()
+        )

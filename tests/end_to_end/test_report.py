@@ -1,18 +1,6 @@
-import shutil
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import sync_playwright
-
 import imgfw
-
-
-@pytest.fixture
-def page():
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on the path")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
 
 def test_the_light_follows_the_pointer(page):

@@ -105,7 +105,7 @@ def _found(samples: Samples, setup: Setup) -> Lamps:
     require_change(images[:, mask])
     vectors, is_sure = guessed_lamps(trained_network(LightNet, setup.light_weights), images, mask)
     lamps = replace(lamps, vectors=vectors * torch.tensor([-1, -1, 1] if setup.hollow else [1, 1, 1]).view(3, 1, 1))
-    if not (is_sure or setup.hollow):
+    if not ((is_sure and len(images) > 3) or setup.hollow):
         note("The lights that were found are rough. If the relief is inside out, add --set surface.hollow=true.")
     if not setup.refine:
         return lamps
@@ -141,6 +141,8 @@ def lamps_of(images: LitImages, samples: Samples, setup: Setup) -> Lamps:
     if images.directions is None:
         lamps = _found(samples, setup)
     else:
+        if setup.hollow:
+            note("The lights are known, so hollow changes nothing.")
         vectors = torch.tensor(images.directions.T[:, None]).float()
         lamps = Lamps(list(range(len(images.frames))), vectors, setup.distance)
     require_spread(lamps.vectors)

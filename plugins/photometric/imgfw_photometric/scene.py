@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from imgfw_sdk import LitImages, Mask, Normals
 
+NEAREST_LAMPS = 0.75  # In image widths; nearer, they would stand in the picture.
+
 
 @dataclass(frozen=True)
 class Scene:

@@ -27,10 +27,10 @@ class Lights(Data):
     formats = (".lp",)
 
     def save(self, path: Path | str) -> None:
-        """Write RTI's list: a count, then a name and a direction a line."""
+        """Write RTI's list: a count, then a name and a direction a line. One that is not known is 0 0 0."""
         extension_for(self, path)
-        pairs = zip(self.names, self.directions, strict=True)
-        rows = [f"{name} {x:.6f} {y:.6f} {z:.6f}" for name, (x, y, z) in pairs if np.isfinite(x)]
+        pairs = zip(self.names, np.nan_to_num(self.directions), strict=True)
+        rows = [f"{name} {x:.6f} {y:.6f} {z:.6f}" for name, (x, y, z) in pairs]
         Path(path).write_text("\n".join([str(len(rows)), *rows, ""]), "utf-8")
 
     def view(self) -> list[Panel]:

@@ -1,7 +1,7 @@
 """Which files of a folder are the capture, and in what order."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from imgfw.errors import InputError
 from imgfw_sdk.files.images import RAW_EXTENSIONS, READERS, reads_raw
@@ -11,6 +11,11 @@ def natural_order(path: Path) -> list[str | int]:
     """A sort key that puts frame 10 after frame 9, in any letter case."""
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def stem_of(name: str) -> str:
+    """A name in a list, without its folders, as any system writes them, its extension or its letter case."""
+    return PureWindowsPath(name).stem.casefold()
 
 
 def image_files(folder: Path) -> list[Path]:

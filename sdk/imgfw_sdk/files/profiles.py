@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from imgfw_sdk.arrays import quantised
 from imgfw_sdk.transfer import Encoding, srgb_to_linear
 
 _GREY = 64  # Dark enough that sRGB and a gamma of 2.2 differ.
@@ -15,12 +16,17 @@ _USUAL_CURVES: dict[int, Encoding] = {64: "srgb", 62: 2.2, 81: 1.8, 137: "linear
 
 
 @functools.cache
-def srgb_profile() -> bytes:
-    """An sRGB profile with no date in it, so that equal images make equal files."""
-    from PIL import ImageCms
+def srgb_profile(is_grey: bool = False) -> bytes:
+    """An sRGB profile, or a grey one with its curve. It has no date, so that equal images make equal files."""
+    import imagecodecs
 
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    return profile[:24] + bytes(12) + profile[36:]
+    curve = quantised(srgb_to_linear(np.linspace(0, 1, 256)), 16)
+    profile = (
+        imagecodecs.cms_profile("gray", whitepoint=(0.3127, 0.329), transferfunction=curve)
+        if is_grey
+        else imagecodecs.cms_profile("srgb")
+    )
+    return bytes(profile[:24] + bytes(12) + profile[36:])
 
 
 @functools.lru_cache(16)

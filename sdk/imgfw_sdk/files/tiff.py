@@ -1,7 +1,9 @@
 """TIFF of 8 or 16 bits or floats, with one page or many."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -44,9 +46,20 @@ def _points_to_a_lost_page(file: tifffile.TiffFile) -> bool:
 
 def _described(exif: Exif) -> Exif:
     """Only the tags that describe the photograph, and not how its pixels are stored."""
+
+    def plain(tags: Mapping[int, Any]) -> dict[int, Any]:
+        """Pillow reads any text as Latin-1, but writes only ASCII unless it is given bytes."""
+        return {
+            tag: each.encode("latin-1", "replace") if isinstance(each, str) and not each.isascii() else each
+            for tag, each in tags.items()
+            if tag != IFD.Interop
+        }
+
     kept = Exif()
-    kept.update({tag: exif[tag] for tag in DESCRIPTIVE_TAGS if tag in exif})
-    kept.update({tag: group for tag in (IFD.Exif, IFD.GPSInfo) if (group := exif.get_ifd(tag))})
+    kept.update(plain({tag: exif[tag] for tag in DESCRIPTIVE_TAGS if tag in exif}))
+    kept.update({tag: plain(group) for tag in (IFD.Exif, IFD.GPSInfo) if (group := exif.get_ifd(tag))})
+    if str(exif.get(Base.ImageDescription)).startswith(("ImageJ", "<", "{")):  # These give the layout of the pages.
+        del kept[Base.ImageDescription]
     return kept
 
 
@@ -74,7 +87,8 @@ def read_header(path: Path) -> Header:
             channels, dtype = 3, np.dtype(np.uint8)
         encoding = stored_encoding(np.dtype(np.uint8) if dtype.kind == "b" else dtype, first.iccprofile)
         shape, orientation = (first.imagelength, first.imagewidth, channels), first.tags.valueof(ORIENTATION_TAG, 1)
-        exif = _exif(path) if IFD.Exif in first.tags or Base.Make in first.tags else None
+        is_described = any(tag in first.tags for tag in (IFD.Exif, Base.Make, Base.Artist, Base.Copyright))
+        exif = _exif(path) if is_described or first.tags.valueof(Base.XResolution, (1, 1)) != (1, 1) else None
         return Header(shape, dtype, encoding, len(pages), first.iccprofile, exif, int(orientation))
 
 

@@ -80,8 +80,11 @@ class Image(Data):
         from imgfw_sdk.files import png_jpeg, tiff
 
         path, extension = Path(path), extension_for(self, path)
-        if extension in (".pfm", ".npy") or ("tif" in extension and self.pixels.dtype.kind == "f" and not bits):
+        if extension in (".pfm", ".npy"):
             write_values(path, self.linear())
+            return
+        if "tif" in extension and self.pixels.dtype.kind == "f" and not bits:
+            tiff.write(path, self.linear(), self.profile if self.encoding == "linear" else None, self.exif)
             return
         image = self._as_integers(8 if "jp" in extension else bits or min(16, 8 * self.pixels.itemsize))
         is_srgb = image.encoding == "srgb"
@@ -89,7 +92,12 @@ class Image(Data):
             path.write_bytes(png_jpeg.png_bytes(image.pixels, is_srgb, image.profile, image.exif))
         elif "tif" in extension:
             needs_tag = is_srgb and image.pixels.itemsize > 1
-            tiff.write(path, image.pixels, image.profile or (srgb_profile() if needs_tag else None), image.exif)
+            tiff.write(
+                path,
+                image.pixels,
+                image.profile or (srgb_profile(image.pixels.shape[2] == 1) if needs_tag else None),
+                image.exif,
+            )
         else:
             path.write_bytes(png_jpeg.jpeg_bytes(image.pixels, quality, image.profile, image.exif))
 

@@ -118,8 +118,16 @@ class Mask(Data):
 
     @classmethod
     def read(cls, path: Path | str) -> Self:
-        """The pixels of an image that are over half as bright as its brightest."""
+        """The pixels of an image that are over half as bright as its brightest; of a plain PNG, as opaque."""
+        from imgfw_sdk.files.png_jpeg import read_rgba
+
         brightness = unit_range(Image.read(path).pixels).max(2)
+        if (
+            np.ptp(brightness) == 0
+            and Path(path).suffix.lower() == ".png"
+            and np.ptp(alpha := read_rgba(Path(path))[..., 3])
+        ):
+            brightness = unit_range(alpha)
         return cls(brightness > brightness.max() / 2)
 
     def _image(self) -> Image:

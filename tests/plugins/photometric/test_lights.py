@@ -19,7 +19,7 @@ from imgfw_photometric.flat_things import azimuths
 from imgfw_photometric.simulator.materials import gloss
 from imgfw_photometric.simulator.reliefs import dome_directions
 from imgfw_photometric.types import Lights
-from imgfw_sdk import ArrayFrames, InputError, LitImages, Mask, Normals
+from imgfw_sdk import ArrayFrames, Image, InputError, LitImages, Mask, Normals
 from imgfw_sdk.steps import ScoreNormals
 
 
@@ -108,7 +108,9 @@ def test_an_unlit_image_is_named_and_gets_no_light(caplog):
     frames[2] = 0
     NetworkNormals().estimate(LitImages(ArrayFrames(frames, "linear")), mask).lights.save("found.lp")
     assert caplog.messages == ["Left out 2: its lamp did not fire."]
-    assert [line.split()[0] for line in Path("found.lp").read_text().splitlines()] == list("70134567")
+    assert Path("found.lp").read_text().splitlines()[3] == "2 0.000000 0.000000 0.000000"
+    images.save("next")
+    assert "frame_3.tif" not in ReadPhotographs(path="next", lights="found.lp").read().images.frames.names
 
 
 def test_images_in_which_the_lamp_did_not_move_are_refused():
@@ -159,3 +161,12 @@ def test_a_crop_keeps_its_place_under_the_dome():
     frames = ReadPhotographs(path=".", crop=(40, 0, 24, 24)).trimmed(scene.images.frames)
     surface = LeastSquaresNormals(dome_radius_mm=150, width_mm=100).estimate(replace(scene.images, frames=frames))
     assert angle(surface, Normals(scene.truth.values[:24, 40:])) < 2
+
+
+def test_a_dead_lamp_that_leaves_only_noise_on_the_card_is_left_out(near_plate, caplog):
+    for folder, channels in (("card", 1), ("plate", 3)):
+        Image(np.random.default_rng(0).uniform(0, 0.002, (64, 64, channels)).astype(np.float32), "linear").save(
+            f"{folder}/frame_03.tif"
+        )
+    NetworkNormals(grey_card="card").estimate(ReadPhotographs(path="plate").read().images)
+    assert caplog.messages == ["Left out frame_03.tif: its lamp did not light the grey card."]

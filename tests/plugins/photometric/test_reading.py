@@ -8,6 +8,7 @@ import imgfw
 from imgfw_photometric import ReadPhotographs, SimulateRelief
 from imgfw_sdk import Image, InputError, Mask
 from imgfw_sdk.arrays import quantised
+from imgfw_sdk.files.png_jpeg import png_bytes
 from imgfw_sdk.transfer import encoded
 
 SCENE = SimulateRelief(size=48, lights=12).read()
@@ -119,3 +120,17 @@ def test_a_mirror_ball_gives_the_lights_in_its_own_folder_or_in_the_frame():
     np.testing.assert_allclose(scene.images.directions, DIRECTIONS, atol=0.01)
     assert scene.mask.values[0, 0]
     assert not scene.mask.values[140, 160]
+
+
+def test_a_mask_may_be_named_in_one_word_and_drawn_in_alpha():
+    Path("in/CoinMask.png").write_bytes(
+        png_bytes(np.dstack([np.full((48, 48, 3), 255), 255 * SCENE.mask.values]).astype(np.uint8))
+    )
+    assert len(read().images.frames) == 12
+    np.testing.assert_array_equal(read().mask.values, SCENE.mask.values)
+
+
+def test_a_fourth_number_in_a_list_is_refused():
+    Path("in/a.lp").write_text(rows("coin {}.png {} {} {} 1.0"))
+    with pytest.raises(InputError, match="more than three numbers"):
+        read()

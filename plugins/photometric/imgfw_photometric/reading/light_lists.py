@@ -1,19 +1,15 @@
 """Lights from `.lp` files and from DiLiGenT's lists, matched to the photographs."""
 
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from imgfw_photometric.reading.tables import read_rows
 from imgfw_sdk import InputError, find_file, note
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.files.folders import stem_of
 
 MOSTLY = 0.8  # If this share of the names match, the list is this capture's; otherwise it is another's.
-
-
-def _key(name: str) -> str:
-    """A name without its folders, as any system writes them, its extension or its letter case."""
-    return PureWindowsPath(name).stem.casefold()
 
 
 def _some(names: list[str]) -> str:
@@ -22,8 +18,8 @@ def _some(names: list[str]) -> str:
 
 def _pairs(path: Path, names: list[str], files: list[Path]) -> list[tuple[int, Path]]:
     """Each photograph's row: by name, or else by order."""
-    rows = {_key(name): row for row, name in enumerate(names)}
-    found = [(rows[_key(file.name)], file) for file in files if _key(file.name) in rows]
+    rows = {stem_of(name): row for row, name in enumerate(names)}
+    found = [(rows[stem_of(file.name)], file) for file in files if stem_of(file.name) in rows]
     if len(found) >= MOSTLY * (len(files) if len(names) >= len(files) else len(names)):
         matched = {row for row, _ in found}
         if len(rows) < len(names) or len(matched) < len(found):
@@ -32,7 +28,7 @@ def _pairs(path: Path, names: list[str], files: list[Path]) -> list[tuple[int, P
             )
         if surplus := [name for row, name in enumerate(names) if row not in matched]:
             note(f"{path.name} lists images that are not there, which were skipped: {_some(surplus)}.")
-        if unlisted := [file.name for file in files if _key(file.name) not in rows]:
+        if unlisted := [file.name for file in files if stem_of(file.name) not in rows]:
             note(f"Left out the images that {path.name} does not list: {_some(unlisted)}.")
         return found
     if len(names) != len(files):
@@ -46,11 +42,9 @@ def _pairs(path: Path, names: list[str], files: list[Path]) -> list[tuple[int, P
 
 def _directions(path: Path, vectors: FloatArray) -> FloatArray:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    if not lengths.all():
-        raise InputError(f"{path}: light {lengths.argmin() + 1} is 0 0 0, which is no direction.")
-    if np.median(vectors[:, 2]) <= 0:
+    if not lengths.any() or np.median(vectors[lengths[:, 0] > 0, 2]) <= 0:
         raise InputError(f"{path}: the lights are behind the object. The axes are x right, y up, z towards the camera.")
-    return np.asarray(vectors / lengths)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12))
 
 
 def listed_lights(
@@ -77,5 +71,10 @@ def listed_lights(
         for other, count in ((order, len(names)), (strengths, 0 if intensities is None else len(intensities))):
             if other and count != len(vectors):
                 raise InputError(f"{other}: has {count} rows, but {path.name} has {len(vectors)}.")
-    rows, kept = map(list, zip(*_pairs(path, names, files), strict=True))
-    return kept, _directions(path, vectors)[rows], None if intensities is None else intensities[rows]
+    directions, pairs = _directions(path, vectors), _pairs(path, names, files)
+    if unlit := [file.name for row, file in pairs if not vectors[row].any()]:
+        note(f"Left out the images whose light is 0 0 0 in {path.name}: {_some(unlit)}.")
+    rows, kept = [row for row, _ in pairs if vectors[row].any()], [file for row, file in pairs if vectors[row].any()]
+    if len(kept) < 3:
+        raise InputError(f"{path}: gives a light to {len(kept)} of the images; shape needs three or more.")
+    return kept, directions[rows], None if intensities is None else intensities[rows]

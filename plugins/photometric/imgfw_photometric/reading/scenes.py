@@ -1,6 +1,7 @@
 """Reads a folder of photographs, its mask, its lights and its truth."""
 
 import dataclasses
+import itertools
 import re
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from imgfw_photometric.reading.mirror_ball import ball_lights
 from imgfw_photometric.scene import Scene
 from imgfw_sdk import FileFrames, Frames, InputError, LitImages, Mask, Normals, find_file, image_files, note
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.files.folders import stem_of
 from imgfw_sdk.transfer import Encoding
 
 MOST_IMAGES = 1000
-_NOT_A_PHOTOGRAPH = re.compile(r"(?<![a-z])(mask|preview|thumb|thumbnail|normals?|albedo|gt)(?![a-z])")
+_NOT_A_PHOTOGRAPH = re.compile(r"mask|preview|thumbnail|albedo|normal.?map|(?<![a-z])(?:thumb|normals?|gt)(?![a-z])")
 
 
 def _contents(folder: Path, other_mask: Path | None = None) -> tuple[list[Path], Path | None]:
@@ -64,9 +66,9 @@ def _lights_from_ball(ball: Path, frames: FileFrames) -> FloatArray:
 def read_card(folder: Path, photographs: Frames) -> Frames:
     """The grey card's frame for each photograph: the one of the same name, or else of the same place in order."""
     files = _contents(folder)[0]
-    named = {each.name: each for each in files}
-    if all(name in named for name in photographs.names):
-        files = [named[name] for name in photographs.names]
+    named, stems = {stem_of(each.name): each for each in files}, list(map(stem_of, photographs.names))
+    if all(stem in named for stem in stems):
+        files = [named[stem] for stem in stems]
     if len(files) != len(photographs):
         raise InputError(f"{folder}: holds {len(files)} photographs of the card, but {len(photographs)} are needed.")
     card, window = FileFrames(files), photographs.window
@@ -75,16 +77,18 @@ def read_card(folder: Path, photographs: Frames) -> Frames:
     return FileFrames(files, photographs.encoding) if card.dtype == photographs.dtype else card
 
 
-def _truth(folder: Path) -> Normals | None:
+def _truth(folder: Path, frames: Frames) -> Normals | None:
     if (path := find_file(folder, "Normal_gt.mat")) is None:
         return None
     from scipy.io import loadmat
     from scipy.io.matlab import MatReadError
 
     try:
-        return Normals(loadmat(path)["Normal_gt"])
+        truth = Normals(loadmat(path)["Normal_gt"])
     except (MatReadError, KeyError, OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"{path}: holds no readable array Normal_gt ({error}).") from error
+    frames.require_size(path, truth.values, "photographs")
+    return truth
 
 
 def read_scene(folder: Path, lights: Path | None, ball: Path | None, encoding: Encoding | None) -> Scene:
@@ -98,6 +102,10 @@ def read_scene(folder: Path, lights: Path | None, ball: Path | None, encoding: E
     mask = _mask(mask_file, frames) if mask_file else None
     if ball:
         directions = _lights_from_ball(ball, frames)
+        if not (is_lit := np.isfinite(directions[:, 0])).all():
+            note(f"Left out {', '.join(np.array(frames.names)[~is_lit])}: no highlight on the mirror ball.")
+            files, directions = list(itertools.compress(files, is_lit)), directions[is_lit]
+            frames = FileFrames(files, encoding)
         if ball.is_file():
             mask = Mask((mask.values if mask else True) & ~Mask.read(ball).values)
     images = LitImages(frames, directions, intensities)
@@ -108,4 +116,4 @@ def read_scene(folder: Path, lights: Path | None, ball: Path | None, encoding: E
         if looks_linear(images, mask):
             note("The 8-bit images fit the lights far better as linear than as sRGB, and were read so.")
             images = dataclasses.replace(images, frames=FileFrames(files, "linear"))
-    return Scene(images, mask, _truth(folder))
+    return Scene(images, mask, _truth(folder, frames))

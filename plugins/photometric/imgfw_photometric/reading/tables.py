@@ -32,6 +32,8 @@ def read_rows(path: Path) -> tuple[list[str], FloatArray]:
         if not line.strip(",; \t\x1a"):
             continue
         found = len(line) < _LONGEST_LINE and (_ROWS[1].fullmatch(line) or _ROWS[0].fullmatch(line))
+        if found and re.search(r"\.[a-z]\w{1,3}\"?[\s;,]+[-+.\d]", found[1] or "", re.IGNORECASE):
+            raise InputError(f"{path}:{number}: has more than three numbers after the image's name.")
         if found:
             names.append((found[1] or "").strip(" \t\"'"))
             rows.append([float(each.replace(",", ".")) for each in found.groups()[1:]])

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from imgfw_photometric.scene import Scene
+from imgfw_photometric.scene import NEAREST_LAMPS, Scene
 from imgfw_sdk import Camera, Capture, InputError, Mask, Normals
 from imgfw_sdk.trial import TrialCapture, trimmed_like
 
@@ -61,7 +61,9 @@ class SimulateRelief(Capture):
     lights: int = Field(24, ge=3, le=200, description="How many lamps.")
     lowest: float = Field(20, ge=3, le=70, description="The lowest lamp's degrees above the table.")
     relief: float = Field(1, ge=0, le=3, description="Scales the heights; 0 is a flat plate.")
-    dome_radius: float | None = Field(None, gt=0.75, description="In image widths; if not set, the lamps are far off.")
+    dome_radius: float | None = Field(
+        None, gt=NEAREST_LAMPS, description="In image widths; if not set, the lamps are far off."
+    )
 
     def read(self) -> Scene:
         """The capture."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
+from imgfw_photometric.scene import NEAREST_LAMPS
 from imgfw_photometric.types import Lights
 from imgfw_sdk import Estimator, Image, LitImages, Mask, Normals
 
@@ -38,7 +39,7 @@ class _NormalsEstimator(Estimator):
     def _a_whole_dome(self) -> Self:
         if (self.dome_radius_mm is None) != (self.width_mm is None):
             raise ValueError("near lamps need both dome_radius_mm and width_mm")
-        if self.dome_radius_mm and self.width_mm and self.dome_radius_mm < 0.75 * self.width_mm:
+        if self.dome_radius_mm and self.width_mm and self.dome_radius_mm < NEAREST_LAMPS * self.width_mm:
             raise ValueError("the image does not fit under a dome of that radius")
         return self
 

@@ -1,0 +1,132 @@
+"""Where each frame lies, and how bright it is, beside one of them."""
+
+import itertools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from imgfw_mpi.matching import levels_of, matched
+from imgfw_mpi.types.alignment import Alignment, region_of
+from imgfw_mpi.warps import Warp
+from imgfw_sdk import Frames, InputError, in_threads, note
+from imgfw_sdk.arrays import FloatArray, unit_range
+from imgfw_sdk.pictures import fitted
+from imgfw_sdk.transfer import decoded
+
+SIDE = 640  # Of the copies that are matched.
+SAME_SCENE = 0.7  # The least correlation of two frames' coarse copies, once they are lined up.
+STILL_KEY = 0.999  # While frames match a key frame this well, they are matched to it, so that errors do not add up.
+# Moves under these are the matching's own error, and resampling would only cost sharpness.
+STILL_STEP_PX = 0.45  # Between neighbours.
+STILL_PX, DRIFT_PX = 1.2, 0.015  # From the middle frame, and what each frame of the chain adds to that.
+STILL_GAIN = 0.02
+USUAL_GAIN, MOST_GAIN = 0.25, 2.5  # In log, for the reference; and as a factor, beyond which a flash misfired.
+
+
+@dataclass(frozen=True)
+class _Thumbnail:
+    """`greys` are the levels that are matched; `light` is linear, and NaN where clipped."""
+
+    greys: list[FloatArray]
+    light: FloatArray
+
+
+def _thumbnail(frames: Frames, index: int) -> _Thumbnail:
+    pixels = frames[index]
+    while max(pixels.shape) > 2 * SIDE and min(pixels.shape[:2]) > 64:  # By halves, averaging is many times as fast.
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
+    small = np.nan_to_num(np.atleast_3d(fitted(np.atleast_3d(pixels), SIDE)), posinf=0, neginf=0)
+    light = decoded(small, frames.encoding).clip(min=0)
+    greys = levels_of(np.asarray(cv2.transform(light, np.ones((1, light.shape[2])))))
+    is_clipped = (unit_range(small) > 0.97) & (small.dtype.kind == "u")
+    return _Thumbnail(greys, np.where(is_clipped, np.float32(np.nan), light))
+
+
+def _resizing(small: tuple[int, ...], large: tuple[int, ...]) -> FloatArray:
+    """The map from an image of the shape `small` to the same image at the shape `large`."""
+    x, y = large[1] / small[1], large[0] / small[0]
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def _gains(fixed: _Thumbnail, moving: _Thumbnail, warp: Warp) -> FloatArray:
+    """What each channel of the second frame must be multiplied by. A blur keeps the sum of the light."""
+    other = warp.pulled(moving.light, cv2.INTER_LINEAR, np.nan)
+    blocks = [fitted(np.atleast_3d(each), 24).reshape(-1, fixed.light.shape[2]) for each in (fixed.light, other)]
+    is_good = np.isfinite(blocks[0] + blocks[1])
+    first, second = (np.where(is_good, each, 0).sum(0) + 1e-6 for each in blocks)
+    return np.asarray(first / second)
+
+
+def _chained(frames: Frames) -> tuple[dict[int, tuple[Warp, FloatArray]], tuple[int, ...]]:
+    """The warp from the first frame to each that belongs, with its gains; and the shape that the warps are for."""
+    thumbnails = in_threads(lambda index: _thumbnail(frames, index), range(len(frames)), "Aligning")
+    key, key_index, stray = next(thumbnails), 0, None
+    found: dict[int, tuple[Warp, FloatArray]] = {0: (Warp(), np.ones(frames.shape[2]))}
+    for index, thumbnail in enumerate(thumbnails, 1):
+        score, step = matched(key.greys, thumbnail.greys, SAME_SCENE)
+        if (
+            score < SAME_SCENE
+            and stray
+            and (second := matched(stray[1].greys, thumbnail.greys, SAME_SCENE))[0] >= SAME_SCENE
+        ):
+            if len(found) > 1:
+                raise InputError(
+                    f"{frames.names[stray[0]]} and the next frame show another scene than those before. "
+                    "Give each stack a folder of its own, or skip the alignment with --set align.enabled=false."
+                )
+            (key_index, key), (score, step), found = stray, second, {stray[0]: found[key_index]}
+        if score < SAME_SCENE:
+            stray = index, thumbnail
+            continue
+        found[index], stray = (
+            (step.after(found[key_index][0]), _gains(key, thumbnail, step) * found[key_index][1]),
+            None,
+        )
+        if score < STILL_KEY:
+            key, key_index = thumbnail, index
+    return found, key.light.shape
+
+
+def _misfired(gains: dict[int, FloatArray], f_numbers: FloatArray) -> dict[int, float]:
+    """The frames that are far darker or brighter than most at their f-number, with that factor."""
+    levels = {index: 1 / float(each.mean()) for index, each in gains.items()}
+    peers = {stop: [level for index, level in levels.items() if f_numbers[index] == stop] for stop in set(f_numbers)}
+    factors = {
+        i: level / float(np.median(peers[f_numbers[i]])) for i, level in levels.items() if peers[f_numbers[i]][2:]
+    }
+    return {index: factor for index, factor in factors.items() if not 1 / MOST_GAIN < factor < MOST_GAIN}
+
+
+def _usual_and_narrow(warps: list[Warp], gains: FloatArray) -> int:
+    """Of the frames of the usual brightness, the one with the narrowest view, or else the middle one."""
+    sizes, levels = np.linalg.det([each.matrix for each in warps]) ** 0.5, np.log(gains.mean(1))
+    oddness = np.abs(levels - np.median(levels))
+    merit = sizes if np.ptp(sizes) > 0.002 else -np.abs(np.arange(len(warps)) - len(warps) // 2)
+    return int(np.where(oddness <= oddness.min() + USUAL_GAIN, merit, -np.inf).argmax())
+
+
+def aligned(frames: Frames, f_numbers: FloatArray, reference: int | None) -> Alignment:
+    """The frames' alignment to the `reference`. If there is none, to the narrowest view, which all the others cover."""
+    found, shape = _chained(frames)
+    if len(found) < min(2, len(frames)):
+        raise InputError("No two frames show the same scene. To fuse them as they are, add --set align.enabled=false.")
+    for index in sorted(set(range(len(frames))) - found.keys()):
+        note(f"Left out {frames.names[index]}: it does not show the same scene as its neighbours.")
+    for index, factor in _misfired({index: gains for index, (_, gains) in found.items()}, f_numbers).items():
+        note(f"Left out {frames.names[index]}: it is {factor:.2g} times as bright as the others.")
+        del found[index]
+    if reference is not None and reference not in found:
+        raise InputError(f"The reference, {frames.names[reference]}, does not belong with the others.")
+    kept, middle, resize = list(found), len(found) // 2, Warp(_resizing(shape, frames.shape))
+    warps = [resize.after(each).after(resize.after(found[kept[middle]][0]).inverse()) for each, _ in found.values()]
+    steps = [b.after(a.inverse()).largest_move(frames.shape) for a, b in itertools.pairwise(warps)]
+    farthest = max(each.largest_move(frames.shape) for each in warps)
+    if max(steps, default=0) < STILL_STEP_PX and farthest < STILL_PX + DRIFT_PX * len(warps):
+        warps = [Warp()] * len(warps)
+    gains = np.array([each for _, each in found.values()])
+    chosen = _usual_and_narrow(warps, gains) if reference is None else kept.index(reference)
+    warps = [Warp() if each is warps[chosen] else each.after(warps[chosen].inverse()) for each in warps]
+    gains = gains / gains[chosen] if np.ptp(np.log(gains), axis=0).max() > STILL_GAIN else np.ones_like(gains)
+    names, (maps, bends) = tuple(frames.names[index] for index in kept), map(np.array, zip(*warps, strict=True))
+    return Alignment(names, names[chosen], region_of(frames), maps[:, :2], bends, gains)

@@ -1,0 +1,92 @@
+"""Planes, with the lens that goes with them, from whatever is known of a scene."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from imgfw_mpi.filling import filled, resized
+from imgfw_mpi.lens_settings import USUAL_F_NUMBER, f_numbers_of, focus_of, is_directed, varies_only_aperture
+from imgfw_mpi.reblurring import blur_scale
+from imgfw_mpi.slicing import sliced
+from imgfw_mpi.types.planes import Planes, Unit
+from imgfw_sdk import Depth, Disparity, FocusStack, Image, InputError
+from imgfw_sdk.arrays import FloatArray, quantised
+from imgfw_sdk.pictures import fitted, thinned
+from imgfw_sdk.transfer import linear_to_srgb
+from imgfw_sdk.types.maps import require_same_size
+
+USUAL_BLUR = 0.012  # Of the longer side: the radius between the ends of the scene, where no stack shows it.
+
+
+def inverse_depth(given: Disparity | Depth) -> tuple[FloatArray, Unit]:
+    """Values that rise towards the camera, and their unit."""
+    if isinstance(given, Disparity):
+        return given.values, given.unit
+    if given.unit == "m":
+        return 1 / np.where(given.values > 0, given.values, np.float32(np.nan)), "1/m"
+    return -given.values, "relative"
+
+
+def _unit(stack: FocusStack) -> Unit:
+    return "relative" if stack.focus_unit == "steps" else stack.focus_unit
+
+
+def _storable(image: Image, side: int) -> Image:
+    """At most `side` pixels long, in RGB integers under a curve."""
+    small = replace(image, pixels=fitted(image.pixels, side))
+    if small.encoding == "linear" or small.pixels.dtype.kind == "f":
+        small = Image(quantised(linear_to_srgb(small.linear()), 16))
+    return small if small.pixels.shape[2] == 3 else Image(small.pixels.repeat(3, 2), small.encoding)
+
+
+def _measured_blur(stack: FocusStack, image: Image, values: FloatArray) -> float:
+    """The blur of the stack's widest aperture, in its pixels, for a unit of `values`."""
+    if np.ptp(focus_of(stack)) == 0 and not varies_only_aperture(stack):
+        stack = replace(stack, focus=None)
+    focus, f_numbers = focus_of(stack), f_numbers_of(stack)
+    # The widest frames at the two ends of the stack are the most blurred.
+    ends = sorted({int(np.lexsort((f_numbers, way * focus))[0]) for way in (1, -1)})
+    ways = [0 * focus] if np.ptp(focus) == 0 else [focus] if is_directed(stack) else [focus, 1 - focus]
+    choices = [
+        [np.abs(values - np.float32(way[i])) * np.float32(f_numbers.min() / f_numbers[i]) for i in ends] for way in ways
+    ]
+    return blur_scale(image, [stack.frames.image(index) for index in ends], choices)
+
+
+def planes_of(image: Image, given: Disparity | Depth, stack: FocusStack | None, count: int, side: int) -> Planes:
+    """`count` planes at even steps of inverse depth. With a `stack`, `given` is in the units of its focus."""
+    require_same_size(image=image.pixels, map=given.values)
+    small, (values, unit) = _storable(image, side), inverse_depth(given)
+    if not (is_known := np.isfinite(values)).any():
+        raise InputError("The depth or disparity map has no values.")
+    if not is_known.all():
+        values = filled(np.where(is_known, values, 0)[..., None], is_known.astype(np.float32))[..., 0]
+    far, near = np.percentile(thinned(values), (0.2, 99.8)).tolist()
+    values, span = resized(values, small.pixels.shape), near - far or 1
+    layers = sliced(small.pixels, np.clip((values - far) * ((count - 1) / span), 0, count - 1), count)
+    blur, f_number = USUAL_BLUR * max(small.pixels.shape) / span, USUAL_F_NUMBER
+    if stack:
+        require_same_size(image=image.pixels, frame=np.broadcast_to(0, stack.frames.shape))
+        blur, f_number = _measured_blur(stack, small, values), float(f_numbers_of(stack).min())
+        unit = _unit(stack) if is_directed(stack) and np.ptp(focus_of(stack)) else unit
+    assert small.encoding != "linear"
+    return Planes(layers, np.linspace(far, far + span, count), unit, blur, f_number, small.encoding, small.profile)
+
+
+def noise_planes(stack: FocusStack, positions: FloatArray, blur: float | None, side: int, seed: int) -> Planes:
+    """Planes of random colours and alphas, as a start for a fit. `blur` is in the stack's pixels."""
+    first = _storable(stack.frames.image(0), side)
+    layers = quantised(np.random.default_rng(seed).uniform(0.2, 0.8, (len(positions), *first.pixels.shape[:2], 4)), 16)
+    layers[0, ..., 3] = 65535
+    scale = len(first.pixels) / stack.frames.shape[0]
+    blur = blur * scale if blur else 3 * USUAL_BLUR * max(first.pixels.shape) / (float(np.ptp(positions)) or 1)
+    assert first.encoding != "linear"
+    return Planes(
+        layers, positions, _unit(stack), blur, float(f_numbers_of(stack).min()), first.encoding, first.profile
+    )
+
+
+def shrunk(planes: Planes, side: int) -> Planes:
+    """The planes at most `side` pixels long."""
+    layers = np.stack([fitted(each, side) for each in planes.layers])
+    return replace(planes, layers=layers, blur_px=planes.blur_px * layers.shape[1] / planes.layers.shape[1])

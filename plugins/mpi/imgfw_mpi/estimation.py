@@ -1,0 +1,101 @@
+"""A stack's sharp image and depth, by the pyramid and the network. Importing this loads torch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from imgfw_mpi.evidence import MULTIPLE, evidence_of
+from imgfw_mpi.filling import resized
+from imgfw_mpi.fusion import finished, narrowest, require_several
+from imgfw_mpi.lens_settings import f_numbers_of, focus_of, is_directed, telling_frames, varies_only_aperture
+from imgfw_mpi.network import StackNet, as_tensors
+from imgfw_mpi.ordering import is_near_last
+from imgfw_mpi.pyramid import Pyramid
+from imgfw_mpi.reblurring import blur_radii
+from imgfw_mpi.smoothing import smoothed
+from imgfw_mpi.types.alignment import Alignment
+from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, note
+from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.learning.inference import Tile, in_tiles, inference, trained_network
+
+TILE, HALO = 832, 64
+HALF_SURE = 0.06  # The expected error, as a share of the stack's depth, at which the confidence is a half.
+FARTHEST_M = 1000
+
+
+def _by_network(
+    stack: FocusStack, places: FloatArray, weights: Path, alignment: Alignment | None
+) -> tuple[Image, FloatArray, FloatArray, float]:
+    """The sharp image; at half its size each pixel's place of focus and its confidence; and the order's log odds."""
+    network, pyramid = trained_network(StackNet, weights), Pyramid(stack.frames, places)
+    sharp, means = pyramid.fused()
+    for level in pyramid.levels:
+        level.band = np.empty(0, np.float32)
+
+    def work(tile: Tile) -> Tensor:
+        evidence = evidence_of(pyramid, sharp, means, (tile.top * 2, tile.left * 2, tile.height * 2, tile.width * 2))
+        found = network.forward(as_tensors([evidence], device))
+        return torch.cat([found.place, found.log_error, found.order, F.pixel_unshuffle(found.correction, 2)], 1)[0]
+
+    with inference() as device:
+        results = in_tiles(work, sharp[1].shape, TILE // 2, HALO // 2, MULTIPLE // 2)
+    light, corrections = sharp[0], results[3:].reshape(3, 2, 2, *results.shape[1:])
+    for channel, y, x in np.ndindex(light.shape[2], 2, 2):
+        part = light[y::2, x::2, channel]
+        part += corrections[channel, y, x, : part.shape[0], : part.shape[1]]
+    confidence = 1 / (1 + (np.exp(results[1].clip(max=5)) / HALF_SURE) ** 2)
+    image = finished(light, pyramid, stack.frames, alignment)
+    return image, *smoothed(results[0].clip(0, 1), confidence, image), float(results[2].mean())
+
+
+def _full_size(half: FloatArray, shape: tuple[int, ...]) -> FloatArray:
+    return np.ascontiguousarray(cv2.resize(half, None, fx=2, fy=2)[: shape[0], : shape[1]])
+
+
+def _by_aperture(stack: FocusStack) -> tuple[Image, Disparity, Depth, Confidence]:
+    """The blur between the narrowest aperture and one that is about two stops wider."""
+    f_numbers = f_numbers_of(stack)
+    image, stops = narrowest(stack), 2 * np.log2(f_numbers.max() / f_numbers)
+    note("Depth is then distance from the focus, and all of it was taken to lie behind.")
+    radii, confidence = blur_radii(
+        image, stack.frames.image(int(np.where(stops > 0, np.abs(stops - 2.5), np.inf).argmin()))
+    )
+    shares, confidence = (
+        resized(each, stack.frames.shape) for each in smoothed(radii / (radii.max() + 1e-6), confidence, image)
+    )
+    return image, Disparity(-shares, "relative"), Depth(shares, "relative"), Confidence(confidence)
+
+
+def sharp_and_depth(
+    stack: FocusStack, alignment: Alignment | None, weights: Path, rail_step_mm: float | None
+) -> tuple[Image, Disparity, Depth, Confidence]:
+    """The disparity is in the units of the stack's focus, or else goes from 0 to 1."""
+    require_several(stack.frames)
+    if varies_only_aperture(stack):
+        return _by_aperture(stack)
+    if np.ptp(focus_of(stack)) == 0:  # As on a rail, where the lens is not touched.
+        stack = replace(stack, focus=None, focus_unit="relative")
+    focus = telling_frames(stack)
+    steps = np.unique(focus[np.isfinite(focus)])
+    ranks = np.linspace(0, 1, len(steps))
+    image, places, confidence, log_odds = _by_network(
+        stack, np.interp(focus, steps, ranks) + 0 * focus, weights, alignment
+    )
+    if not is_directed(stack):
+        growth = float(np.log(alignment.magnifications[-1] / alignment.magnifications[0])) if alignment else 0
+        if not is_near_last(log_odds, growth, rail_step_mm is not None):
+            places, steps = 1 - places, 1 - steps[::-1]
+    values = _full_size(np.interp(places, ranks, steps).astype(np.float32), stack.frames.shape)
+    if rail_step_mm:
+        depth = Depth((float(steps[-1]) - values) * float(rail_step_mm / np.diff(steps).min()), "mm")
+    elif stack.focus_unit == "1/m":
+        depth = Depth(1 / np.maximum(values, 1 / FARTHEST_M), "m")
+    else:
+        depth = Depth((float(steps[-1]) - values) / float(np.ptp(steps)), "relative")
+    disparity = Disparity(values, "px" if stack.focus_unit == "px" else "relative")
+    return image, disparity, depth, Confidence(_full_size(confidence, stack.frames.shape))

@@ -1,0 +1,1 @@
+"""Focus and aperture stacks with exact truth, made by tracing the aperture."""

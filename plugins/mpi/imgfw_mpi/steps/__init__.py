@@ -1,0 +1,1 @@
+"""The steps: thin classes that import their methods only when they run."""

@@ -1,0 +1,133 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from imgfw_mpi import FuseByNetwork, LeaveOut, MakePlanes, Planes, RenderPlanes, ScoreFrames
+from imgfw_sdk import Depth, Disparity, FocusStack, Image, InputError
+from imgfw_sdk.metrics import psnr
+
+
+def test_through_a_pinhole_the_planes_are_the_image(objects):
+    planes = MakePlanes().estimate(objects.truth, objects.true_disparity)
+    seen = RenderPlanes(f_number=1e4).estimate(planes)
+    assert np.abs(seen.pixels.astype(int) - objects.truth.pixels).max() <= 1
+
+
+def test_a_slant_does_not_leak_when_blurred_or_seen_from_aside():
+    grey = Image(np.full((96, 96, 3), 200, np.uint8))
+    planes = replace(MakePlanes().estimate(grey, Disparity(np.tile(np.linspace(0, 1, 96), (96, 1)))), blur_px=10)
+    assert np.abs(RenderPlanes(viewpoint=(1, 0)).estimate(planes).pixels.astype(int) - 200).max() <= 1
+
+
+@pytest.mark.parametrize("has_settings", [True, False])
+def test_planes_blur_as_the_stacks_lens_did(objects, has_settings):
+    stack = objects.stack if has_settings else FocusStack(objects.stack.frames[::-1], f_numbers=objects.stack.f_numbers)
+    found = FuseByNetwork().estimate(stack)
+    planes = MakePlanes().estimate(found.image, found.disparity, stack)
+    assert planes.blur_px == pytest.approx(1 if has_settings else 8, rel=0.2)
+    render, frame = (
+        RenderPlanes(focus=4 if has_settings else 1, highlights=1).estimate(planes),
+        objects.stack.frames.image(9).linear(),
+    )
+    assert psnr(render.linear(), frame, 15) > psnr(found.image.linear(), frame, 15) + 3
+
+
+def test_a_left_out_frame_is_predicted_better_than_by_its_neighbours(objects):
+    split = LeaveOut().estimate(objects.stack)
+    planes = MakePlanes().estimate(objects.truth, objects.true_disparity, split.stack)
+    figures = ScoreFrames().evaluate(planes, split.left_out, split.stack).figures
+    assert figures["psnr"] > figures["neighbours_psnr"] + 1
+
+
+def test_depth_in_metres_with_gaps_gives_planes_in_dioptres():
+    depth = np.repeat([[0.5, 4.0]], 32, 1).repeat(32, 0)
+    depth[5, 5], depth[9, 50] = 0, np.nan
+    planes = MakePlanes(count=8).estimate(Image(np.zeros((32, 64), np.float32), "linear"), Depth(depth))
+    assert planes.unit == "1/m"
+    np.testing.assert_allclose(planes.positions, np.linspace(0.25, 2, 8), atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_planes_load_as_they_were_saved(dtype):
+    layers = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (3, 5, 7, 4), dtype)
+    Planes(layers, np.array([-1, 0.1, 2]), "px", 1.5, 2.8, 2.2).save("layers")
+    read = Planes.read("layers")
+    np.testing.assert_array_equal(read.layers, layers)
+    assert (read.positions.tolist(), read.unit, read.blur_px, read.f_number, read.encoding) == (
+        [-1, 0.1, 2],
+        "px",
+        1.5,
+        2.8,
+        2.2,
+    )
+
+
+FORMAT_1 = {
+    "format": 1,
+    "unit": "1/m",
+    "blur_px": 3,
+    "f_number": 4,
+    "encoding": "srgb",
+    "layers": [{"file": "a.png", "position": 0.5}],
+}
+
+
+def test_format_1_opens_even_with_a_layer_saved_without_alpha():
+    Path("planes.json").write_text(json.dumps(FORMAT_1))
+    Image(np.full((2, 2, 3), (1, 2, 3), np.uint8)).save("a.png")
+    assert Planes.read(".").layers[0, 0, 0].tolist() == [1, 2, 3, 255]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "later imgfw"),
+        ({"layers": [{"file": "../a.png", "position": 0}]}, "layers.0.file"),
+        ({}, "a.png: no such file"),
+    ],
+)
+def test_wrong_planes_are_refused_by_their_cause(change, cause):
+    Path("planes.json").write_text(json.dumps(FORMAT_1 | change))
+    with pytest.raises(InputError, match=cause):
+        Planes.read(".")
+
+
+def test_the_viewer_focuses_stops_down_and_looks_round_offline(page):
+    stripes = np.tile(np.repeat([30, 200], 4).astype(np.uint8), (96, 12))
+    planes = MakePlanes(count=4).estimate(Image(stripes), Disparity(np.repeat([0.0, 1], 48)[:, None].repeat(96, 1)))
+    replace(planes, blur_px=5).save("viewer.html")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(Path("viewer.html").absolute().as_uri())
+    canvas = page.locator("canvas[aria-busy=false]")
+    box = canvas.bounding_box()
+
+    def rows():
+        """A row of the far half and one of the near half."""
+        data = canvas.evaluate("c => new Promise(done => c.toBlob(b => done(b.bytes().then(a => [...a]))))")
+        return cv2.imdecode(np.array(data, np.uint8), cv2.IMREAD_GRAYSCALE)[[20, 76], 16:80].astype(int)
+
+    for height, sharp in ((0.2, 0), (0.8, 1)):
+        canvas.click(position={"x": box["width"] / 2, "y": box["height"] * height})
+        assert np.abs(rows()[sharp] - stripes[0, 16:80]).max() < 12
+        assert rows()[1 - sharp].std() < 40
+    page.get_by_label("Aperture").fill("-6")
+    assert page.locator("output").inner_text() == "f/32"
+    before = rows()
+    assert before[0].std() > 65
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.9, box["y"] + box["height"] / 2, steps=2)
+    np.testing.assert_array_equal(rows()[1], before[1])
+    # The near half is in focus and stays; the far half moves against the pointer by 3% of the width.
+    assert np.abs(rows()[0, :-3] - before[0, 3:]).mean() < 15
+    assert [each for each in requests if not each.startswith("data:")] == [page.url]
+
+
+def test_smaller_planes_have_a_smaller_blur(objects):
+    planes = MakePlanes(longest_side=64).estimate(objects.truth, objects.true_disparity, objects.stack)
+    assert (planes.layers.shape, planes.blur_px) == ((16, 64, 64, 4), pytest.approx(0.5, rel=0.2))
