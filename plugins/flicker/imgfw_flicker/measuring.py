@@ -4,7 +4,7 @@ import numpy as np
 
 from imgfw_flicker import rhythm
 from imgfw_flicker.figures import USUAL_RATES, fitting_mains, ieee_1789_class, wave_figures
-from imgfw_flicker.light import middle
+from imgfw_flicker.light import middle, unbroken
 from imgfw_flicker.types import LampFigures
 from imgfw_sdk import note
 from imgfw_sdk.arrays import FloatArray
@@ -28,15 +28,16 @@ def _mains(signals: FloatArray, frequency: float, rate: float | None) -> int | N
         note(
             f"The flicker contradicts the stated rate of {rate:g} frames a second: it repeats every "
             f"{1 / frequency:.3g} frames, which neither 50 nor 60 Hz mains would give. Slow-motion files often state "
-            f"the playback rate; {guesses} would fit. For figures in hertz, give it by --set scene.rate=N."
+            f"the playback rate; {guesses} would fit. For figures in hertz, give it by --set scene.rate=N. "
+            "If the rate is right, frames were dropped or repeated."
         )
     return found[0] if len(found) == 1 else None
 
 
 def measured(profiles: FloatArray, rate: float | None) -> tuple[list[LampFigures], int | None]:
     """The figures of each of the (T, N) `profiles`, taken at `rate` frames a second, and the mains in hertz."""
-    signals = profiles[middle(len(profiles), MOST_FRAMES)]
-    flickers = np.ptp(signals, axis=0) > 0
+    window, flickers = middle(len(profiles), MOST_FRAMES), np.ptp(profiles, axis=0) > 0
+    signals = profiles[unbroken(window, profiles[window] @ flickers)]
     common = rhythm.fundamental(signals)
     mains = _mains(signals, common, rate) if flickers.any() else None
     if mains and rate and abs(rhythm.aliased(2 * mains / rate) - common) > 0.01 * common:

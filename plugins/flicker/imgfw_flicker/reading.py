@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from imgfw_flicker.types import Footage
-from imgfw_sdk import FileFrames, image_files
+from imgfw_sdk import FileFrames, InputError, image_files
 from imgfw_sdk.files.images import READERS
 from imgfw_sdk.transfer import Encoding
 
 
 def read_footage(path: Path, rate: float | None, encoding: Encoding | None) -> Footage:
     """A folder of frames, a stack in one image file, or a video. `rate` and `encoding` overrule the files'."""
+    if not path.exists():
+        raise InputError(f"{path}: does not exist.")
     if path.is_dir() or path.suffix.lower() in READERS:
         return Footage(FileFrames(image_files(path) if path.is_dir() else [path], encoding), rate, encoding is not None)
     from imgfw_flicker.video.reading import VideoFrames

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from imgfw_flicker import ScoreLights, SeparateLights, SimulateClip, scores
+from imgfw_flicker import MeasureFlicker, ScoreLights, SeparateLights, SimulateClip, scores
 from imgfw_flicker.separation import recording
 from imgfw_flicker.simulator.camera import with_noise
 from imgfw_flicker.steps.pictures import stacked
@@ -85,6 +85,25 @@ def test_frames_at_uneven_times_separate(simulated, order):
     lights = stacked(separate(Clip(clip.frames.subset(order))).lights)
     true = truth.lights * truth.profiles[order].mean(0)[:, None, None, None]
     assert scores.psnr(lights[scores.matched(lights, true)], true) > 45
+
+
+@pytest.mark.parametrize(("index", "level"), [(0, 0), (20, 60), (60, 65535), ([20, 8], 0)])
+def test_a_black_frame_or_a_flash_is_named_and_is_no_flicker(simulated, notes, index, level):
+    clip, truth = simulated(frames=75, percent_flicker=10)
+    frames = np.array(clip.frames)
+    frames[index] = level
+    found = separate(Clip(ArrayFrames(frames, "linear"), clip.rate))
+    assert f"Frame {np.max(index) + 1} is black or lit by a flash" in notes[0]
+    lamps, true = MeasureFlicker().estimate(found.profiles).table.lamps, truth.profiles
+    percents = 100 * np.ptp(true, axis=0) / (true.max(0) + true.min(0))
+    assert sorted(each.percent_flicker for each in lamps) == pytest.approx(sorted(percents), abs=0.3)
+    assert [each.hertz for each in lamps] == [100, 100]
+
+
+def test_a_lamp_that_is_out_for_one_frame_in_every_period_has_no_black_frames(simulated, notes):
+    found = separate(mixed(simulated()[1].lights[:1], 1.0 * (np.arange(60)[:, None] % 12 != 5)))
+    assert found.profiles.values[5::12] == pytest.approx(0, abs=0.01)
+    assert not any("black" in each for each in notes)
 
 
 def test_lamps_that_go_out_altogether_separate(simulated):

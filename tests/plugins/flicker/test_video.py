@@ -14,14 +14,27 @@ from imgfw_sdk import ArrayFrames, Clip, InputError
 PHONE = {"rate": 240, "readout_ms": 4, "bits": 8, "encoding": "srgb", "frames": 60}
 
 
-def write(path, pictures, codec="libx264", layout="yuv420p", sound=None, stamps=None, turn=0, curve=2, **options):
+def write(
+    path,
+    pictures,
+    codec="libx264",
+    layout="yuv420p",
+    sound=None,
+    stamps=None,
+    turn=0,
+    curve=2,
+    mirror=False,
+    aspect=1,
+    **options,
+):
     """A video at 30 frames a second, with a tone of 440 Hz if a `sound` codec is given."""
     with av.open(str(path), "w", options={"movflags": "faststart"} if str(path).endswith("mp4") else {}) as file:
         stream = file.add_stream(codec, 30, {"crf": "12", "preset": "veryfast"} | options if "x26" in codec else {})
         stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], layout
         stream.codec_context.color_trc = curve
-        if turn:
-            stream.set_display_rotation(turn)
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        if turn or mirror:
+            stream.set_display_rotation(turn, hflip=mirror)
         track = sound and file.add_stream(sound, 48_000, layout="mono")
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.itemsize == 1 else "rgb48le")
@@ -75,11 +88,43 @@ def test_an_upright_phones_video_is_read_upright():
     assert frame[:, -6:].mean() > 190  # A quarter turn clockwise takes the top to the right.
 
 
-@pytest.mark.parametrize("kept", [0, 0.01, 0.7])
-def test_a_broken_video_is_named(simulated, kept):
-    path = write("a.mp4", list(simulated(**PHONE)[0].frames))
+@pytest.mark.parametrize("turn", [0, 90, 180, -90])
+@pytest.mark.parametrize("mirror", [False, True])
+def test_a_video_is_turned_and_mirrored_as_players_show_it(turn, mirror):
+    picture = np.zeros((32, 48, 3), np.uint8)
+    picture[:16, :16] = 200
+    frame = ReadClip(path=write("a.mp4", [picture] * 2, turn=turn, mirror=mirror)).read().clip.frames[0]
+    assert frame == pytest.approx(np.rot90(picture, turn // 90)[:, :: -1 if mirror else 1].astype(int), abs=10)
+
+
+@pytest.mark.parametrize("layout", ["yuv420p10le", "yuv422p10le", "yuv444p12le", "yuv420p16le", "gbrp16le"])
+@pytest.mark.parametrize(("width", "count"), [(47, 4), (64, 2), (64, 4)])
+def test_deep_video_keeps_its_colours_in_and_out(layout, width, count):
+    picture = np.full((64, width, 3), (200 * 257, 100 * 257, 50 * 257), np.uint16)
+    frames = ReadClip(path=write("a.mkv", [picture] * count, "ffv1", layout)).read().clip.frames
+    Video(frames, source=frames).save("b.mp4")
+    for each in (frames, ReadClip(path=Path("b.mp4")).read().clip.frames):
+        assert each[1].mean((0, 1)) / 257 == pytest.approx((200, 100, 50), abs=1.5)
+
+
+@pytest.mark.parametrize(("turn", "aspect"), [(0, Fraction(4, 3)), (90, Fraction(3, 4))])
+def test_pixels_that_are_not_square_keep_their_shape(turn, aspect):
+    frames = ReadClip(path=write("a.mp4", ramp(2), turn=turn, aspect="4/3")).read().clip.frames
+    Video(frames, source=frames).save("b.mp4")
+    with av.open("b.mp4") as file:
+        assert file.streams.video[0].sample_aspect_ratio == aspect
+
+
+def test_a_missing_video_is_not_called_damaged():
+    with pytest.raises(InputError, match="does not exist"):
+        ReadClip(path=Path("a.mp4")).read()
+
+
+@pytest.mark.parametrize(("name", "kept"), [("a.mp4", 0), ("a.mp4", 0.01), ("a.mp4", 0.7), ("a.mkv", 0.7)])
+def test_a_broken_video_is_named(simulated, name, kept):
+    path = write(name, list(simulated(**PHONE)[0].frames))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(InputError, match=r"a\.mp4: .*truncated or damaged"):
+    with pytest.raises(InputError, match=f"{name}: .*truncated or damaged"):
         ReadClip(path=path).read()
 
 
@@ -123,6 +168,28 @@ def test_steadying_takes_the_flicker_out(simulated, settings, most):
     figures = ScoreSteadiness().evaluate(SteadyClip().estimate(clip).video, clip, steady)
     assert figures["flicker_left"] < most
     assert figures["steady_psnr"] > 36
+
+
+@pytest.mark.parametrize(("index", "level"), [(0, 0), (30, 0), ([20, 35], 0), (30, 255), (59, 255)])
+def test_a_black_frame_or_a_flash_stays_and_the_rest_is_steadied(simulated, index, level):
+    frames, rest = np.array(simulated(**PHONE)[0].frames), np.delete(np.arange(60), index)
+    frames[index] = level
+    clip, truth = ArrayFrames(frames), SimulateClip(height=96, **PHONE).read().steady.frames
+    steady = SteadyClip().estimate(Clip(clip)).video.frames
+    assert np.array(steady)[index].mean() == pytest.approx(level, abs=25)  # It takes a gain too.
+    assert (
+        ScoreSteadiness().evaluate(*(Clip(each.subset(rest)) for each in (steady, clip, truth)))["flicker_left"] < 0.15
+    )
+
+
+def test_both_sides_of_a_cut_are_steadied(simulated):
+    settings = [PHONE | {"seed": seed, "percent_flicker": 15} for seed in (0, 3)]
+    clips = [np.array(simulated(**each)[0].frames[:30]) for each in settings]
+    truths = [np.array(SimulateClip(height=96, **each).read().steady.frames[:30]) for each in settings]
+    clip, truth = (ArrayFrames(np.r_[first, second // 2]) for first, second in (clips, truths))
+    steady = SteadyClip().estimate(Clip(clip)).video.frames
+    for side in (slice(28), slice(32, None)):
+        assert ScoreSteadiness().evaluate(*(Clip(each[side]) for each in (steady, clip, truth)))["flicker_left"] < 0.3
 
 
 def test_a_panning_camera_is_steadied(simulated):

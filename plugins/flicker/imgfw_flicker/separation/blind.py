@@ -8,13 +8,12 @@ from imgfw_flicker.separation import doubts, images
 from imgfw_flicker.separation.census import lamp_patterns
 from imgfw_flicker.separation.corners import Corners, fitted_corners
 from imgfw_flicker.separation.curves import better_curve
-from imgfw_flicker.separation.recording import Recording
+from imgfw_flicker.separation.recording import FEWEST_FRAMES, Recording
 from imgfw_flicker.separation.subspace import Subspace, fitted_subspace, still_blocks
 from imgfw_sdk import Frames, InputError, note
 from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.transfer import Encoding
 
-FEWEST_FRAMES = 10  # Five sources, and as many again by which to know the noise.
 SMALLEST_SIDE, MOST_PIXELS = 16, 17_000_000  # Separating takes about 450 bytes a pixel.
 STEADY = 0.08  # A source that changes by less than this share of the liveliest may be steady light,
 STEADY_ERROR = 0.004  # if no more of its change than this, over its mean, is no trace of the others' flicker.
@@ -52,6 +51,8 @@ def _analysed(frames: Frames, encoding: Encoding, check_curve: bool, count: int 
         name = {"srgb": "sRGB", "linear": "linear"}.get(str(other), f"gamma {other}")
         note(f"The frames were read as {name}, which fits their flicker better than the curve that the files imply.")
         return _analysed(frames, other, False, count)
+    if recording.lapse:
+        note(f"{recording.lapse} to separate.")
     return recording, subspace.along(lamp_patterns(subspace, moving_share, count))
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from imgfw_flicker.light import block_means, linear_blocks, middle
+from imgfw_flicker.light import block_means, linear_blocks, middle, unbroken
 from imgfw_flicker.separation.shake import Tracker, unshaken
 from imgfw_sdk import Frames, InputError, in_threads, progress
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray, white_level
 from imgfw_sdk.transfer import Encoding
 
+FEWEST_FRAMES = 10  # Five sources, and as many again by which to know the noise.
 MOST_FRAMES = 256  # That the images are made from: more would add little but the chance that something moves.
 BLOCKS = 3000  # At most so many blocks of pixels are analysed,
 SMALLEST_BLOCK = 4  # and none so small that it is mostly noise.
@@ -26,26 +27,21 @@ class Recording:
 
     `blocks`, (T, h, w, C), are their means over squares of `side` pixels. `spoilt`, (H, W), marks pixels that clip
     or leave the picture in any of them, and `usable`, (h, w, C), the blocks with none, nor crushed blacks.
-    `shake` is the camera's largest movement in pixels.
+    `shake` is the camera's largest movement in pixels. `lapse` names a black frame or a flash that cut `window` short.
     """
 
     def __init__(self, frames: Frames, encoding: Encoding) -> None:
         height, width, channels = frames.shape
-        self._frames, self.encoding, self.window = frames, encoding, middle(len(frames), MOST_FRAMES)
+        self._frames, self.encoding, self.lapse = frames, encoding, ""
         self.side = min(max(SMALLEST_BLOCK, round((height * width / BLOCKS) ** 0.5)), min(height, width) // 8)
         self._batch = max(1, BATCH_BYTES // (height * width * channels * frames.dtype.itemsize))
-        self._warps: dict[int, FloatArray | None] = {}
-        self._held: list[Array] | None = None
-        self._tracker = self._tracker_if_shaken()
-        peak = self._pixels(self.window[0]).copy()
-        trough = peak.copy()
-        blocks: list[FloatArray] = []
-        for _, batch in self.batches("Reading frames"):
-            for pixels in batch:
-                np.fmax(peak, pixels, out=peak)
-                np.fmin(trough, pixels, out=trough)
-                blocks.append(linear_blocks(pixels, encoding, self.side))
-        self.blocks = np.stack(blocks)
+        peak, trough = self._read(middle(len(frames), MOST_FRAMES))
+        if (kept := unbroken(self.window, self.blocks.mean((1, 2, 3)))) != self.window:
+            odd = kept.start if kept.start > self.window.start else kept.stop + 1
+            self.lapse = f"Frame {odd} is black or lit by a flash, which leaves frames {kept.start + 1} to {kept.stop}"
+            if len(kept) < FEWEST_FRAMES:
+                raise InputError(f"Too few frames: separating lamps takes {FEWEST_FRAMES}. {self.lapse}.")
+            peak, trough = self._read(kept)
         warps = [each for each in self._warps.values() if each is not None]
         self.shake = max(map(self._tracker.shift, warps)) if self._tracker else 0.0
         if len(warps) < len(self._warps) or self.shake > FARTHEST * max(height, width):
@@ -55,6 +51,23 @@ class Recording:
         mean = self.blocks.mean(0)
         crushed &= mean <= DIM * np.percentile(mean, 99)  # A brighter block touches black because its lamp goes out.
         self.usable = ~crushed & (block_means(self.spoilt.astype(np.float32), self.side) == 0)
+
+    def _read(self, window: range) -> tuple[Array, Array]:
+        """Take the blocks of `window`, and give each pixel's largest and smallest value."""
+        self.window = window
+        self._warps: dict[int, FloatArray | None] = {}
+        self._held: list[Array] | None = None
+        self._tracker = self._tracker_if_shaken()
+        peak = self._pixels(window[0]).copy()
+        trough = peak.copy()
+        blocks: list[FloatArray] = []
+        for _, batch in self.batches("Reading frames"):
+            for pixels in batch:
+                np.fmax(peak, pixels, out=peak)
+                np.fmin(trough, pixels, out=trough)
+                blocks.append(linear_blocks(pixels, self.encoding, self.side))
+        self.blocks = np.stack(blocks)
+        return peak, trough
 
     def _tracker_if_shaken(self) -> Tracker | None:
         """Aligning blurs a little, so it is done only if a few frames across the window show the need."""

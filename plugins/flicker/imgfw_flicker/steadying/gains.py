@@ -21,6 +21,7 @@ UNSURE = 0.01  # An error in the logarithm beyond which a block's errors are mov
 REGULAR = 0.5  # The share of the steps' energy that must repeat, for a stretch to be changed.
 BARELY_REPEATED = 0.8  # The same, for under two periods.
 FAST = 0.19  # Cycles a frame, from which three frames are enough to measure the flicker.
+CUT = 4.0  # Times any other step's change of texture, from which one is a cut. A dimmer's edge reaches 3.
 LEAST_FLICKER = 0.004  # The root mean square change, over the mean, that is worth taking out.
 
 
@@ -32,8 +33,12 @@ class Stretch:
     flows: FloatArray
 
     def steps(self) -> FloatArray:
-        """How much brighter each point is than it was a frame before, (T − 1, h, w, C)."""
-        return self.logarithms[1:] - np.stack(list(map(followed, self.logarithms[:-1], self.flows)))
+        """How much brighter each point is than it was a frame before, (T − 1, h, w, C); 0 across a cut."""
+        steps = self.logarithms[1:] - np.stack(list(map(followed, self.logarithms[:-1], self.flows)))
+        # A dimmer's edge is as sudden as a cut, but changes neighbouring pixels alike.
+        textures = np.abs(np.diff(steps[:, ::4, ::4], axis=2)).sum((1, 2, 3))
+        steps[textures > CUT * np.sort(textures)[-2]] = 0
+        return np.asarray(steps)
 
 
 def flicker_frequency(steps: FloatArray) -> float | None:

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from imgfw_flicker.light import middle, strips
+from imgfw_flicker.light import lapses, middle, strips
 from imgfw_flicker.steadying.gains import Stretch, flicker_frequency, flicker_logarithms
 from imgfw_flicker.steadying.motion import flow_between
 from imgfw_sdk import Frames, Image, InputError, in_threads
@@ -87,6 +87,10 @@ class Steadier:
     def _read(self, frames: range) -> Stretch:
         """What the last stretch had of these frames is not read again."""
         self._small = dict(zip(frames, in_threads(self._small_frame, frames, "Finding the flicker"), strict=True))
+        odd = lapses(np.array([each.mean() for each in self._small.values()]))
+        usual = np.array(frames)[~odd]
+        for index in np.array(frames)[odd]:  # Its steps would drown the flicker's, so the nearest frame stands in.
+            self._small[index] = self._small[usual[np.abs(usual - index).argmin()]]
         self._flows = dict(zip(frames[1:], in_threads(self._flow, frames[1:], "Following motion"), strict=True))
         return Stretch(np.log(np.stack(list(self._small.values()))), np.stack(list(self._flows.values())))
 

@@ -21,6 +21,7 @@ from imgfw_sdk.transfer import Encoding
 
 # Transfer curves by their numbers in ITU-T H.273.
 LINEAR_CURVE, HIGH_RANGE_CURVES = 8, (16, 18)
+LAST_FRAME_SECONDS = 0.1  # A file need not say how long its last frame is shown.
 EXACT_COLOUR = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 """Without these, FFmpeg's fast paths are off by a code or two."""
 
@@ -44,6 +45,22 @@ def open_video(path: Path) -> InputContainer:
     return container
 
 
+def _turn(frame: av.VideoFrame) -> tuple[bool, int, int]:
+    """How players turn and mirror it: whether rows become columns, and then the steps down and across, ±1."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
+    is_sideways = bool(abs(b) > abs(a))
+    down, across = (b, c) if is_sideways else (d, a)
+    return is_sideways, -1 if down < 0 else 1, -1 if across < 0 else 1
+
+
+def _ends_early(path: Path) -> bool:
+    """Whether all tracks stop well before the duration that the file states. Matroska states no count of frames."""
+    with open_video(path) as container, _naming(path):
+        ends = (((each.pts or 0) + (each.duration or 0)) * each.time_base for each in container.demux() if each.size)
+        return max(ends) + LAST_FRAME_SECONDS < 0.98 * (container.duration or 0) / av.time_base
+
+
 class _Cursor:
     """A decoder, and its last few frames, since threads ask for theirs a little out of order."""
 
@@ -62,6 +79,7 @@ class VideoFrames(Frames):
     """The frames of a video, upright, as 8- or 16-bit RGB. They are quickest to read in order.
 
     `stamps` are their times in units of `time_base`. `rate` is the capture's, as far as the file says.
+    `pixel_aspect` is a pixel's width over its height.
     """
 
     def __init__(self, path: Path, encoding: Encoding | None = None) -> None:
@@ -75,10 +93,12 @@ class VideoFrames(Frames):
             self.playback_rate = stream.average_rate or stream.guessed_rate or Fraction(25)
             self.rate = float(captured or self.playback_rate)
             self.sound_tracks = [index for index, each in enumerate(container.streams.audio) if each.codec_context]
+            aspect = stream.sample_aspect_ratio or Fraction(1)
             kind = container.format.name.partition(",")[0]
         if len(found) > MOST_FRAMES:
             raise InputError(f"{path}: has over {MOST_FRAMES:,} frames. Cut it shorter.")
-        if not found or any(corrupt for *_, corrupt in found) or (kind == "mov" and len(found) < stated / 2):
+        is_damaged = not found or any(corrupt for *_, corrupt in found)
+        if is_damaged or (kind == "mov" and len(found) < stated / 2) or (kind == "matroska" and _ends_early(path)):
             raise InputError(f"{path}: is truncated or damaged: only {len(found)} of its frames are there.")
         shown = [stamp for stamp, _, discarded, _ in found if not discarded]
         self.stamps: list[int] = sorted(each for each in shown if each is not None)
@@ -91,7 +111,8 @@ class VideoFrames(Frames):
         self._lock = threading.Lock()
         first = self._frame(0)
         self.colour_tags = first.colorspace, first.color_primaries, first.color_trc
-        self._is_deep, self._turns = first.format.components[0].bits > 8, round(first.rotation / 90)
+        self._is_deep, self._turn = first.format.components[0].bits > 8, _turn(first)
+        self.pixel_aspect = 1 / aspect if self._turn[0] else aspect
         pixels = self._pixels(first)
         encoding = encoding or ("linear" if first.color_trc == LINEAR_CURVE else "srgb")
         super().__init__((f"frame {index + 1}" for index in range(len(shown))), pixels.shape, pixels.dtype, encoding)
@@ -130,9 +151,10 @@ class VideoFrames(Frames):
             return cursor.recent[index]
 
     def _pixels(self, frame: av.VideoFrame) -> Array:
-        layout = "rgb48le" if self._is_deep else "rgb24"
+        layout = "gbrp16le" if self._is_deep else "rgb24"  # From 4:2:0, FFmpeg's exact rgb48 has the wrong green.
         rgb = av.video.reformatter.VideoReformatter().reformat(frame, format=layout, interpolation=EXACT_COLOUR)
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns))
+        is_sideways, down, across = self._turn
+        return np.ascontiguousarray(rgb.to_ndarray().swapaxes(0, int(is_sideways))[::down, ::across])
 
     def image(self, index: int) -> Image:
         """One frame, decoded now."""

@@ -18,6 +18,7 @@ from imgfw_sdk.arrays import quantised
 from imgfw_sdk.transfer import linear_to_srgb
 
 PLAYBACK_RATE = 30  # For frames that come from no video.
+HEVC_SIDE, HEVC_FRAMES = 64, 3  # With less, x265 corrupts its memory or its time stamps.
 BT709, BT601, SRGB_CURVE, UNSPECIFIED, LIMITED_RANGE = 1, 6, 13, 2, 1  # As ITU-T H.273 and FFmpeg number them.
 
 
@@ -73,10 +74,11 @@ def write_video(path: Path, frames: Frames, source: VideoFrames | None, quality:
     """Write `frames` as H.264 of the constant rate factor `quality`; or HEVC, if `source` has over 8 bits."""
     height, width, _ = frames.shape
     is_deep = source is not None and source.dtype != np.uint8
+    is_hevc = is_deep and min(height, width) >= HEVC_SIDE and len(frames) >= HEVC_FRAMES
     rate = source.playback_rate if source else Fraction(PLAYBACK_RATE)
-    options = {"crf": str(quality), "preset": "veryfast"} | ({"x265-params": "log-level=error"} if is_deep else {})
+    options = {"crf": str(quality), "preset": "veryfast"} | ({"x265-params": "log-level=error"} if is_hevc else {})
     with av.open(str(path), "w") as output, ExitStack() as stack:
-        stream = output.add_stream("libx265" if is_deep else "libx264", rate, options)
+        stream = output.add_stream("libx265" if is_hevc else "libx264", rate, options)
         stream.width, stream.height = width + width % 2, height + height % 2  # Players need halved colour.
         stream.pix_fmt, stream.thread_count = "yuv420p10le" if is_deep else "yuv420p", thread_count()
         context, (matrix, primaries, curve) = (
@@ -88,6 +90,7 @@ def write_video(path: Path, frames: Frames, source: VideoFrames | None, quality:
         context.time_base = source.time_base if source and source.stamps else 1 / rate
         tracks = [_pictures(frames, source, stream)]
         if source:
+            context.sample_aspect_ratio = source.pixel_aspect
             for track in source.sound_tracks:
                 tracks.append(_sound(stack.enter_context(open_video(source.path)), track, output))
         for packet in heapq.merge(*tracks, key=lambda each: (each.dts or 0) * each.time_base):
