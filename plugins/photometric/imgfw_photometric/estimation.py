@@ -15,9 +15,9 @@ from imgfw_photometric.networks.normal_net import MULTIPLE, NormalNet
 from imgfw_photometric.samples import Samples
 from imgfw_photometric.types import Lights
 from imgfw_photometric.vectors import unit
-from imgfw_sdk import Image, LitImages, Mask, Normals, progress
+from imgfw_sdk import Image, LitImages, Mask, Normals
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray
-from imgfw_sdk.learning.inference import Tile, in_tiles, inference, trained_network
+from imgfw_sdk.learning.inference import Tile, in_tiles, infer_each, inference, trained_network
 
 CONTEXT = 5  # The side of the square over which the network's corrections are evened out.
 TILE, HALO = 72, 8
@@ -42,15 +42,17 @@ def _by_pixel(samples: Samples, lamps: Lamps, method: Method) -> tuple[FloatArra
     height, width, channels = samples.frames.shape
     normals = np.full((3, height * width), np.nan, np.float32)
     corrections, albedo = np.zeros((3, height * width), np.float32), np.zeros((height * width, channels), np.float32)
-    with inference() as device:
-        for part in progress(batches(len(samples.inside), len(lamps.frames), device), "Normals"):
-            pixels, (brightness, lights) = samples.inside[part], _lit(samples, lamps, part, device)
-            found = method(brightness, lights)
-            albedo[pixels] = albedo_for(found[-1], brightness, lights).cpu().numpy() * samples.colour[part]
-            is_seen = brightness.amax(1, keepdim=True) > 0  # A pixel that is always black shows no normal.
-            normals[:, pixels] = torch.where(is_seen, found[0], torch.nan)[..., 0].cpu().numpy()
-            if len(found) > 1:
-                corrections[:, pixels] = ((found[-1] - found[0]) * is_seen)[..., 0].cpu().numpy()
+
+    def fill(part: slice, device: torch.device) -> None:
+        pixels, (brightness, lights) = samples.inside[part], _lit(samples, lamps, part, device)
+        found = method(brightness, lights)
+        albedo[pixels] = albedo_for(found[-1], brightness, lights).cpu().numpy() * samples.colour[part]
+        is_seen = brightness.amax(1, keepdim=True) > 0  # A pixel that is always black shows no normal.
+        normals[:, pixels] = torch.where(is_seen, found[0], torch.nan)[..., 0].cpu().numpy()
+        if len(found) > 1:
+            corrections[:, pixels] = ((found[-1] - found[0]) * is_seen)[..., 0].cpu().numpy()
+
+    list(infer_each(fill, batches(len(samples.inside), len(lamps.frames)), "Normals"))
     # Least squares has the finest relief and little noise. What gloss and shadow do to it changes more slowly.
     for plane, correction in zip(normals, corrections, strict=True):
         if correction.any():

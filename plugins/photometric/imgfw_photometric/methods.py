@@ -10,7 +10,8 @@ from torch import Tensor
 from imgfw_photometric.lambertian import robust_fit
 from imgfw_photometric.networks.pixel_net import PixelNet
 from imgfw_photometric.vectors import unit
-from imgfw_sdk.learning.inference import inference, trained_network
+from imgfw_sdk.learning.devices import current_device
+from imgfw_sdk.learning.inference import infer_each, trained_network
 
 Method: TypeAlias = Callable[[Tensor, Tensor], list[Tensor]]
 """Brightness and lights → ever better unit normals, of which the first are those of robust least squares."""
@@ -28,17 +29,17 @@ def network_method(weights: Path) -> Method:
     return trained_network(PixelNet, weights)
 
 
-def batches(pixels: int, lights: int, device: torch.device) -> list[slice]:
+def batches(pixels: int, lights: int) -> list[slice]:
     """As many pixels at a time as suits the device."""
-    step = BATCH_SAMPLES * (1 if device.type == "cpu" else 32) // lights
+    step = BATCH_SAMPLES * (1 if current_device().type == "cpu" else 32) // lights
     return [slice(start, start + step) for start in range(0, pixels, step)]
 
 
 def in_batches(method: Method, brightness: Tensor, lights: Tensor) -> Tensor:
     """The method's best normals, for pixels that are all at hand."""
-    with inference() as device:
-        parts = [
-            method(brightness[part].to(device), (lights[:, part] if lights.shape[1] > 1 else lights).to(device))[-1]
-            for part in batches(len(brightness), brightness.shape[1], device)
-        ]
-    return torch.cat(parts, 1).cpu()
+
+    def work(part: slice, device: torch.device) -> Tensor:
+        own = lights[:, part] if lights.shape[1] > 1 else lights
+        return method(brightness[part].to(device), own.to(device))[-1].cpu()
+
+    return torch.cat(list(infer_each(work, batches(len(brightness), brightness.shape[1]), "Refining the lights")), 1)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +13,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw.runtime import progress
+from imgfw.runtime import Device, progress, use_device
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.frames import in_threads
 from imgfw_sdk.learning.devices import current_device, mixed_precision, placed, reuse_freed_memory
 from imgfw_sdk.learning.weights import Network, load_weights
 
 N = TypeVar("N", bound=Network)
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @functools.lru_cache(4)
@@ -39,6 +42,24 @@ def inference() -> Iterator[torch.device]:
     reuse_freed_memory()
     with torch.inference_mode(), mixed_precision(device):
         yield device
+
+
+def infer_each(work: Callable[[T, torch.device], R], items: Sequence[T], label: str) -> Iterator[R]:
+    """`work` on each item under `inference`, in order. On a CPU each core takes whole items.
+
+    That suits many small operations, which torch would not share out well.
+    """
+    device, threads = current_device(), torch.get_num_threads()
+
+    def run(item: T) -> R:
+        with use_device(cast(Device, device.type)), inference():
+            return work(item, device)
+
+    torch.set_num_threads(1)
+    try:
+        yield from in_threads(run, items, label, None if device.type == "cpu" else 1)
+    finally:
+        torch.set_num_threads(threads)
 
 
 @dataclass(frozen=True)
