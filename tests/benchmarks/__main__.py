@@ -16,6 +16,7 @@ ON_REAL_CAPTURES = (
     photometric.integration,
     mpi.stacks,
     mpi.predictions,
+    mpi.real_stacking_speed,
     *flicker.ON_REAL_CAPTURES,
 )
 

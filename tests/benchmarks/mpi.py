@@ -1,5 +1,6 @@
 """The focus-stacking plugin beside a plain pyramid, enfuse and shinestacker."""
 
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -111,21 +112,39 @@ def _ours(recipe, folder, truth, runs):
         return *measured[:2], psnr(Image.read(Path(out, "all_in_focus.tif")).linear(), truth.linear(), 15)
 
 
+def _enfuse(folder):
+    """Rows for enfuse as its manual gives it for stacks: alone, and after Hugin's alignment."""
+    files = shlex.join(map(str, sorted(folder.glob("*.jpg"))))
+    fuse = "enfuse --exposure-weight=0 --saturation-weight=0 --contrast-weight=1 --hard-mask -o sharp.tif"
+    if shutil.which("enfuse") and shutil.which("align_image_stack"):
+        yield "enfuse, with no alignment", *fresh("sh", "-c", f"{fuse} {files}", runs=3)[:2]
+        yield (
+            "align_image_stack, enfuse",
+            *fresh("sh", "-c", f"align_image_stack -m -a a_ {files} && {fuse} a_*", runs=1)[:2],
+        )
+
+
 def stacking_speed():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        truth, files = _write_stack(folder, (3000, 2000), 10), sorted(folder.iterdir())
+        truth = _write_stack(folder, (3000, 2000), 10)
         rows = [(f"`{recipe}`", *_ours(recipe, folder, truth, 3)) for recipe in ("mpi.sharp", "mpi.stack")]
-        if shutil.which("enfuse"):
-            options = "--exposure-weight=0", "--saturation-weight=0", "--contrast-weight=1", "--hard-mask"
-            rows.append(
-                ("enfuse, with no alignment", *fresh("enfuse", *options, "-o", "a.tif", *files, runs=3)[:2], "")
-            )
-        if subprocess.run([PEERS, "-c", "import shinestacker"], capture_output=True).returncode == 0:
-            rows.append(
-                ("shinestacker", *fresh(PEERS, Path(__file__).with_name("run_shinestacker.py"), folder, runs=3)[:2], "")
-            )
-    table("Ten frames of 6 MP", ["Command", "Seconds", "GB", "PSNR"], rows)
+        table(
+            "Ten frames of 6 MP",
+            ["Command", "Seconds", "GB", "PSNR"],
+            [*rows, *((*each, "") for each in _enfuse(folder))],
+        )
+
+
+def real_stacking_speed():
+    """shinestacker is timed here alone, since a tiled scene makes its matching of features unfairly slow."""
+    folder = DATA / "stacks/phone_boxes"
+    rows = [(f"`{recipe}`", *fresh(IMGFW, "run", recipe, folder, runs=3)[:2]) for recipe in ("mpi.sharp", "mpi.stack")]
+    if subprocess.run([PEERS, "-c", "import shinestacker"], capture_output=True).returncode == 0:
+        rows.append(
+            ("shinestacker", *fresh(PEERS, Path(__file__).with_name("run_shinestacker.py"), folder, runs=1)[:2])
+        )
+    table("phone_boxes, five frames of 6 MP", ["Command", "Seconds", "GB"], [*rows, *_enfuse(folder)])
 
 
 def many_frames():
