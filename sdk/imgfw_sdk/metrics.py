@@ -29,6 +29,17 @@ def inside_border(counted: BoolArray, border: int) -> BoolArray:
     return inner & counted
 
 
+def errors_after_fit(estimate: FloatArray, truth: FloatArray, counted: BoolArray) -> FloatArray:
+    """A map less its truth, after the offset and the scale that fit the `counted` pixels best; NaN elsewhere.
+
+    The scale is never negative, so a map that is inside out cannot be made to fit.
+    """
+    found, true = (each - each.mean() for each in (estimate[counted].astype(float), truth[counted].astype(float)))
+    errors = np.full(counted.shape, np.nan)
+    errors[counted] = found * max(0, found @ true / (found @ found + 1e-30)) - true
+    return errors
+
+
 def psnr(light: FloatArray, truth: FloatArray, border: int) -> float:
     """Decibels between two images in linear light, measured on their sRGB values; 100 at most."""
     found, true = (linear_to_srgb(each.clip(0, 1)) for each in (light, truth))

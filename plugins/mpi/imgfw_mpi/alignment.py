@@ -92,9 +92,8 @@ def _misfired(gains: dict[int, FloatArray], f_numbers: FloatArray) -> dict[int, 
     """The frames that are far darker or brighter than most at their f-number, with that factor."""
     levels = {index: 1 / float(each.mean()) for index, each in gains.items()}
     peers = {stop: [level for index, level in levels.items() if f_numbers[index] == stop] for stop in set(f_numbers)}
-    factors = {
-        i: level / float(np.median(peers[f_numbers[i]])) for i, level in levels.items() if peers[f_numbers[i]][2:]
-    }
+    usual = {stop: float(np.median(each)) for stop, each in peers.items() if len(each) >= 3}
+    factors = {index: level / usual[f_numbers[index]] for index, level in levels.items() if f_numbers[index] in usual}
     return {index: factor for index, factor in factors.items() if not 1 / MOST_GAIN < factor < MOST_GAIN}
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from imgfw_mpi.filling import filled, resized
-from imgfw_mpi.lens_settings import USUAL_F_NUMBER, f_numbers_of, focus_of, is_directed, varies_only_aperture
+from imgfw_mpi.filling import resized, without_gaps
+from imgfw_mpi.lens_settings import USUAL_F_NUMBER, as_sweep, f_numbers_of, focus_of, is_directed
 from imgfw_mpi.reblurring import blur_scale
 from imgfw_mpi.slicing import sliced
 from imgfw_mpi.types.planes import Planes, Unit
@@ -41,8 +41,7 @@ def _storable(image: Image, side: int) -> Image:
 
 def _measured_blur(stack: FocusStack, image: Image, values: FloatArray) -> float:
     """The blur of the stack's widest aperture, in its pixels, for a unit of `values`."""
-    if np.ptp(focus_of(stack)) == 0 and not varies_only_aperture(stack):
-        stack = replace(stack, focus=None)
+    stack = as_sweep(stack)
     focus, f_numbers = focus_of(stack), f_numbers_of(stack)
     # The widest frames at the two ends of the stack are the most blurred.
     ends = sorted({int(np.lexsort((f_numbers, way * focus))[0]) for way in (1, -1)})
@@ -57,10 +56,9 @@ def planes_of(image: Image, given: Disparity | Depth, stack: FocusStack | None, 
     """`count` planes at even steps of inverse depth. With a `stack`, `given` is in the units of its focus."""
     require_same_size(image=image.pixels, map=given.values)
     small, (values, unit) = _storable(image, side), inverse_depth(given)
-    if not (is_known := np.isfinite(values)).any():
+    if not np.isfinite(values).any():
         raise InputError("The depth or disparity map has no values.")
-    if not is_known.all():
-        values = filled(np.where(is_known, values, 0)[..., None], is_known.astype(np.float32))[..., 0]
+    values = without_gaps(values[..., None])[..., 0]
     far, near = np.percentile(thinned(values), (0.2, 99.8)).tolist()
     values, span = resized(values, small.pixels.shape), near - far or 1
     layers = sliced(small.pixels, np.clip((values - far) * ((count - 1) / span), 0, count - 1), count)

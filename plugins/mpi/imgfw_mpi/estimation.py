@@ -1,6 +1,5 @@
 """A stack's sharp image and depth, by the pyramid and the network. Importing this loads torch."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,7 +11,7 @@ from torch import Tensor
 from imgfw_mpi.evidence import MULTIPLE, evidence_of
 from imgfw_mpi.filling import resized
 from imgfw_mpi.fusion import finished, narrowest, require_several
-from imgfw_mpi.lens_settings import f_numbers_of, focus_of, is_directed, telling_frames, varies_only_aperture
+from imgfw_mpi.lens_settings import as_sweep, f_numbers_of, is_directed, telling_frames, varies_only_aperture
 from imgfw_mpi.network import StackNet, as_tensors
 from imgfw_mpi.ordering import is_near_last
 from imgfw_mpi.pyramid import Pyramid
@@ -34,8 +33,6 @@ def _by_network(
     """The sharp image; at half its size each pixel's place of focus and its confidence; and the order's log odds."""
     network, pyramid = trained_network(StackNet, weights), Pyramid(stack.frames, places)
     sharp, means = pyramid.fused()
-    for level in pyramid.levels:
-        level.band = np.empty(0, np.float32)
 
     def work(tile: Tile) -> Tensor:
         evidence = evidence_of(pyramid, sharp, means, (tile.top * 2, tile.left * 2, tile.height * 2, tile.width * 2))
@@ -78,8 +75,7 @@ def sharp_and_depth(
     require_several(stack.frames)
     if varies_only_aperture(stack):
         return _by_aperture(stack)
-    if np.ptp(focus_of(stack)) == 0:  # As on a rail, where the lens is not touched.
-        stack = replace(stack, focus=None, focus_unit="relative")
+    stack = as_sweep(stack)
     focus = telling_frames(stack)
     steps = np.unique(focus[np.isfinite(focus)])
     ranks = np.linspace(0, 1, len(steps))

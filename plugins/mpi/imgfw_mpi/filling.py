@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
+from imgfw_sdk import Image
 from imgfw_sdk.arrays import Array, FloatArray
+from imgfw_sdk.pictures import fitted
 
 
 def _shaped(values: Array, like: Array) -> Array:
@@ -33,6 +35,18 @@ def filled(values: FloatArray, weights: FloatArray) -> FloatArray:
     coarse = filled(halved(values * weights) / (share + 1e-20), np.minimum(2 * share[..., 0], 1))
     around = doubled(coarse, values)
     return np.asarray(around + weights * (values - around))
+
+
+def without_gaps(values: Array) -> Array:
+    """`values`, (H, W, C), with the pixels that are not finite `filled`."""
+    if values.dtype.kind != "f" or (is_known := np.isfinite(values.sum(2))).all():
+        return values
+    return filled(np.where(is_known[..., None], values, 0), is_known.astype(np.float32)).astype(values.dtype)
+
+
+def small_grey(image: Image, side: int) -> FloatArray:
+    """An image's linear brightness, (h, w), at most `side` pixels long."""
+    return np.asarray(np.nan_to_num(Image(fitted(image.pixels, side), image.encoding).linear().mean(2)))
 
 
 def resized(values: FloatArray, shape: tuple[int, ...]) -> FloatArray:

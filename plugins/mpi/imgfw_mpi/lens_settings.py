@@ -43,6 +43,12 @@ def varies_only_aperture(stack: FocusStack) -> bool:
     return bool(np.ptp(focus_of(stack)) == 0 and np.ptp(f_numbers_of(stack)) > 0)
 
 
+def as_sweep(stack: FocusStack) -> FocusStack:
+    """`stack`, less a focus that is the same in all frames at one aperture: on a rail, the lens is not touched."""
+    is_untouched = np.ptp(focus_of(stack)) == 0 and not varies_only_aperture(stack)
+    return replace(stack, focus=None, focus_unit="relative") if is_untouched else stack
+
+
 def part_of(stack: FocusStack, indices: list[int]) -> FocusStack:
     """Some of the frames, which keep their places in the whole sweep."""
     if stack.focus is None and len(indices) < len(stack.frames):

@@ -45,8 +45,8 @@ class Findings(NamedTuple):
 
 
 class _Residual(nn.Conv2d):
-    def __init__(self, width: int, dilation: int = 1) -> None:
-        super().__init__(width, width, 3, padding=dilation, dilation=dilation)
+    def __init__(self, width: int) -> None:
+        super().__init__(width, width, 3, padding=1)
 
     def forward(self, input: Tensor) -> Tensor:
         return input + F.relu(super().forward(input), True)

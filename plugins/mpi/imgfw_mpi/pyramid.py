@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import doubled, filled, halved
+from imgfw_mpi.filling import doubled, halved, without_gaps
 from imgfw_sdk import Frames, in_threads, thread_count
 from imgfw_sdk.arrays import Array, FloatArray
 from imgfw_sdk.transfer import decoded
@@ -58,14 +58,6 @@ def peak_weight(energy: FloatArray) -> FloatArray:
     return np.asarray(np.square(np.square(1e3 * energy.clip(1e-10, 1e4))))
 
 
-def _whole(frames: Frames, index: int) -> Array:
-    """A frame whose gaps are filled smoothly, so that they offer no detail."""
-    pixels = frames[index]
-    if pixels.dtype.kind != "f" or (is_known := np.isfinite(pixels.sum(2))).all():
-        return pixels
-    return filled(np.where(is_known[..., None], pixels, 0), is_known.astype(np.float32)).astype(pixels.dtype)
-
-
 class Pyramid:
     """What fusion needs of a stack, in linear light. Its memory does not depend on the number of frames.
 
@@ -80,10 +72,10 @@ class Pyramid:
             self.levels.append(Level(shape, not self.levels, places is not None))
             shape = (-(-shape[0] // 2), -(-shape[1] // 2), shape[2])
         smaller = [np.empty_like(each.band) for each in self.levels[1:]] + [np.empty(shape, np.float32)]
+        # A gap that is filled smoothly offers no detail.
+        whole = in_threads(lambda index: without_gaps(frames[index]), range(len(frames)), "Fusing", AHEAD)
         with ThreadPoolExecutor(thread_count()) as workers:
-            for index, pixels in enumerate(
-                in_threads(functools.partial(_whole, frames), range(len(frames)), "Fusing", AHEAD)
-            ):
+            for index, pixels in enumerate(whole):
                 if index == 0:
                     self.darkest, self.brightest = pixels.copy(), pixels.copy()
                 place = math.nan if places is None else float(places[index])
@@ -124,7 +116,8 @@ class Pyramid:
         change -= finest.band
         change *= share[..., None]
         sharp[0] += change
-        finest.band = np.empty(0, np.float32)  # The largest array, and no longer needed.
+        for level in self.levels:  # The largest arrays, and no longer needed.
+            level.band = np.empty(0, np.float32)
         return sharp, means
 
     def bounded(self, pixels: Array) -> Array:

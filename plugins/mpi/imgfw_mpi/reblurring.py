@@ -3,17 +3,12 @@
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import filled, resized
+from imgfw_mpi.filling import filled, resized, small_grey
 from imgfw_sdk import Image
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.pictures import fitted
 
 SIDE = 640
 RADII = np.r_[0, np.geomspace(0.6, 24, 17)]  # In pixels of the small copy.
-
-
-def _small_grey(image: Image) -> FloatArray:
-    return np.asarray(Image(fitted(image.pixels, SIDE), image.encoding).linear().mean(2))
 
 
 def _disc_blurred(light: FloatArray, radius: float) -> FloatArray:
@@ -24,9 +19,9 @@ def _disc_blurred(light: FloatArray, radius: float) -> FloatArray:
 
 def _misfits(sharp: Image, frames: list[Image]) -> list[FloatArray]:
     """For each frame, each pixel's difference from the sharp image under each of the RADII, (R, h, w)."""
-    light = np.nan_to_num(_small_grey(sharp))
+    light = small_grey(sharp, SIDE)
     blurred = np.sqrt(np.abs([_disc_blurred(light, radius) for radius in RADII]))
-    gaps = (blurred - np.sqrt(np.abs(resized(np.nan_to_num(_small_grey(each)), light.shape))) for each in frames)
+    gaps = (blurred - np.sqrt(np.abs(resized(small_grey(each, SIDE), light.shape))) for each in frames)
     # Vignetting and flare differ between the frames too, but broadly.
     return [np.abs([gap - cv2.blur(gap, (41, 41)) for gap in each]) for each in gaps]
 

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import resized
+from imgfw_mpi.filling import resized, small_grey
 from imgfw_sdk import Image
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.pictures import fitted
 
 SIDE = 512
 REACH = 0.02  # Of the longer side.
@@ -22,7 +21,7 @@ def smoothed(places: FloatArray, confidence: FloatArray, image: Image) -> tuple[
 
     It is the guided filter of He, Sun and Tang (2010), weighted by confidence. A sure pixel keeps its own value.
     """
-    guide = np.sqrt(np.abs(np.nan_to_num(Image(fitted(image.pixels, SIDE), image.encoding).linear().mean(2))))
+    guide = np.sqrt(np.abs(small_grey(image, SIDE)))
     small, weights = resized(places, guide.shape), resized(confidence, guide.shape) ** 2 + 1e-4
     radius = max(2, round(REACH * max(guide.shape)))
     support = _box(weights, radius)

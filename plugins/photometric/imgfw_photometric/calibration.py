@@ -19,7 +19,7 @@ from imgfw_photometric.samples import Samples, spread_evenly
 from imgfw_photometric.screening import dark_images, require_change, require_spread, spoilt_images
 from imgfw_photometric.vectors import dot, unit
 from imgfw_sdk import Frames, LitImages, note
-from imgfw_sdk.arrays import Array, BoolArray, FloatArray
+from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.learning.inference import trained_network
 
 SMALL_PIXELS = 8000  # Of the copy in which unknown lights are found.
@@ -70,14 +70,13 @@ def _sharpened(
     guess: Lamps,
     images: FloatArray,
     mask: BoolArray,
-    pixels: Array,
-    samples: Samples,
+    places: Tensor,
     method: Method,
     errors: tuple[float, float],
 ) -> Lamps:
-    """The `guess`, made to agree with the small `images`, whose pixels lie at the capture's `pixels`."""
+    """The `guess`, made to agree with the small `images`, whose pixels lie at `places`."""
     lamps, brightness = guess, torch.from_numpy(images[:, mask].T.copy())
-    places, some = places_of(pixels, samples.frames), spread_evenly(len(pixels))
+    some = spread_evenly(len(brightness))
     for _ in range(2):
         if len(images) > 3:
             lamps = consistent(brightness[some], places[:, some], lamps)
@@ -113,15 +112,9 @@ def _found(samples: Samples, setup: Setup) -> Lamps:
         (span.start + (at + 0.5) * (span.stop - span.start) / side).astype(int)
         for span, at, side in zip(samples.box(), np.nonzero(mask), mask.shape, strict=True)
     )
-    return _sharpened(
-        lamps,
-        images,
-        mask,
-        rows * samples.frames.shape[1] + columns,
-        samples,
-        network_method(setup.pixel_weights),
-        GUESS_ERRORS if is_sure else ROUGH_ERRORS,
-    )
+    places = places_of(rows * samples.frames.shape[1] + columns, samples.frames)
+    errors = GUESS_ERRORS if is_sure else ROUGH_ERRORS
+    return _sharpened(lamps, images, mask, places, network_method(setup.pixel_weights), errors)
 
 
 def _corrected(listed: Lamps, brightness: Tensor, places: Tensor) -> Lamps:

@@ -9,7 +9,7 @@ from imgfw_mpi.lens_settings import f_numbers_of, focus_of, is_directed
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import Disparity, ErrorMap, Estimator, Evaluator, Figures, FocusStack, Image, InputError, note
 from imgfw_sdk.arrays import unit_range
-from imgfw_sdk.metrics import inside_border, psnr
+from imgfw_sdk.metrics import errors_after_fit, inside_border, psnr
 from imgfw_sdk.steps.scoring import Score
 from imgfw_sdk.types.maps import require_same_size
 
@@ -23,11 +23,7 @@ class ScoreRelativeDisparity(Evaluator):
         """The figure, in the truth's unit, and a map of the errors."""
         require_same_size(estimate=estimate.values, truth=truth.values)
         counted = inside_border(np.isfinite(estimate.values + truth.values), self.border)
-        found, true = (
-            values - values.mean() for values in (each.values[counted].astype(float) for each in (estimate, truth))
-        )
-        errors = np.full(counted.shape, np.nan)
-        errors[counted] = found * max(0, found @ true / (found @ found + 1e-30)) - true
+        errors = errors_after_fit(estimate.values, truth.values, counted)
         rmse = float(np.nanmean(errors**2) ** 0.5)
         return Score({"rmse": rmse}, ErrorMap(errors, truth.unit, float(f"{3 * rmse:.1g}") or 1))
 

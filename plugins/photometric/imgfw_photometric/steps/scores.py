@@ -6,7 +6,7 @@ import numpy as np
 
 from imgfw_photometric.types import Height, Lights
 from imgfw_sdk import Depth, ErrorMap, Evaluator, Figures, InputError, LitImages
-from imgfw_sdk.metrics import angles_between
+from imgfw_sdk.metrics import angles_between, errors_after_fit
 from imgfw_sdk.steps.scoring import Score
 from imgfw_sdk.types.maps import require_same_size
 
@@ -44,10 +44,6 @@ class ScoreHeight(Evaluator):
         counted = np.isfinite(estimate.values) & np.isfinite(truth.values) & (truth.values > 0)
         if not counted.any():
             raise InputError("No pixel to score: none has both a height and a true depth.")
-        heights, depths = (each.values[counted].astype(float) for each in (estimate, truth))
-        heights, depths = heights - heights.mean(), depths - depths.mean()
-        # Nearer is higher, so a relief that is inside out cannot be scaled to fit.
-        errors = np.full(counted.shape, np.nan)
-        errors[counted] = heights * min(0, heights @ depths / (heights @ heights + 1e-30)) - depths
+        errors = errors_after_fit(-estimate.values, truth.values, counted)  # Nearer is higher.
         figures = {"mae": float(np.nanmean(np.abs(errors))), "rmse": float(np.nanmean(errors**2) ** 0.5)}
         return Score(figures, ErrorMap(errors, truth.unit, float(f"{3 * figures['rmse']:.1g}") or 1))
