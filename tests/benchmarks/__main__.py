@@ -1,41 +1,44 @@
-"""`make bench`: runs the benchmarks named, or all of them, and prints the tables of docs/figures.md."""
+"""`make bench`: runs the benchmarks named, or all of them, and prints the tables of docs/figures.md.
 
+A benchmark is any public function without parameters in a module of this folder. Name it as MODULE.FUNCTION, or by
+either part alone.
+"""
+
+import ast
+import importlib
 import sys
+from pathlib import Path
 
-from benchmarks import flicker, lightfield, mpi, photometric
 from benchmarks.measure import THREADS
 from real_data import DATA
 
-ON_REAL_CAPTURES = (
-    lightfield.methods,
-    lightfield.confidence,
-    lightfield.overhead,
-    photometric.normals,
-    photometric.unknown_lights,
-    photometric.flat_and_round,
-    photometric.integration,
-    mpi.stacks,
-    mpi.predictions,
-    mpi.real_stacking_speed,
-    *flicker.ON_REAL_CAPTURES,
-)
 
-known = {
-    each.__name__: each
-    for each in (
-        *ON_REAL_CAPTURES,
-        lightfield.scaling,
-        photometric.many_pixels,
-        mpi.stacking_speed,
-        mpi.many_frames,
-        *flicker.SIMULATED,
-    )
-}
-if unknown := set(sys.argv[1:]) - known.keys():
-    sys.exit(f"No benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.")
-print(f"Threads: {THREADS}")
-for name in sys.argv[1:] or known:
-    if known[name] in ON_REAL_CAPTURES and not DATA.exists():
+def _benchmarks(file):
+    # Read, not imported: some modules here are scripts for the peers' environment.
+    functions = [each for each in ast.parse(file.read_bytes()).body if isinstance(each, ast.FunctionDef)]
+    names = [each.name for each in functions if not ast.unparse(each.args) and each.name != "main"]
+    return [f"{file.stem}.{name}" for name in names if name[0] != "_"]
+
+
+def _chosen(known, word):
+    if found := [name for name in known if word in (name, *name.split("."))]:
+        return found
+    sys.exit(f"No benchmark {word}. Choose from: {', '.join(known)}.")
+
+
+def _run(name):
+    module, function = name.split(".")
+    try:
+        getattr(importlib.import_module(f"benchmarks.{module}"), function)()
+    except Exception as error:
+        if DATA.exists() or str(DATA) not in str(error):
+            raise
         print(f"\nSkipped {name}: the real captures are absent.")
-    else:
-        known[name]()
+
+
+if __name__ == "__main__":
+    known = [name for file in sorted(Path(__file__).parent.glob("*.py")) for name in _benchmarks(file)]
+    chosen = [name for word in sys.argv[1:] for name in _chosen(known, word)]
+    print(f"Threads: {THREADS}")
+    for name in dict.fromkeys(chosen or known):
+        _run(name)
