@@ -17,7 +17,7 @@ from imgfw_mpi import (
     ScoreRelativeDisparity,
     SimulateStack,
 )
-from imgfw_mpi.warps import Warp
+from imgfw_mpi.aligning.warps import Warp
 from imgfw_sdk import ArrayFrames, FocusStack, Image, InputError
 from imgfw_sdk.files.profiles import srgb_profile
 from imgfw_sdk.metrics import psnr
@@ -57,8 +57,8 @@ def test_frames_that_are_all_alike_fuse_to_themselves(method, shape, dtype):
 def test_strips_and_tiles_leave_no_seams(objects, monkeypatch):
     stack = replace(objects.stack, frames=ArrayFrames([np.tile(each, (3, 1, 1))[:-3] for each in objects.stack.frames]))
     whole = METHODS["network"](stack)
-    monkeypatch.setattr("imgfw_mpi.pyramid.STRIP", 32)
-    monkeypatch.setattr("imgfw_mpi.estimation.TILE", 320)
+    monkeypatch.setattr("imgfw_mpi.stacking.pyramid.STRIP", 32)
+    monkeypatch.setattr("imgfw_mpi.stacking.estimation.TILE", 320)
     assert psnr(METHODS["network"](stack).linear(), whole.linear(), 0) > 60
 
 

@@ -9,24 +9,21 @@ import numpy as np
 from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 
-from imgfw_mpi.reading.lists import NoTableError, quantity_in, read_list
+from imgfw_mpi.reading.lists import quantity_in, read_list
 from imgfw_sdk import FileFrames, FocusStack, InputError, image_files, note
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.files.folders import without_extras
+from imgfw_sdk.files.tables import NoTableError
 from imgfw_sdk.transfer import Encoding
 
 MOST_FRAMES = 5000
-_NOT_A_FRAME = re.compile(r"(?<![a-z])(all.in.focus|stacked|depth(.?map)?|mask|preview|thumb(nail)?)(?![a-z])")
 _F_NUMBER = re.compile(r"(?<![a-z])f[_ ]?(\d{1,2}(?:[.,]\d)?)(?!\d)")
 _LEAST = {"dioptres": -1e-9, "nearness": -np.inf, "f_number": 0}
 _FOCUS = "dioptres", "nearness", "metres", "distance"
 
 
 def _frames(path: Path, encoding: Encoding | None) -> FileFrames:
-    files = image_files(path) if path.is_dir() else [path]
-    others = [each for each in files if _NOT_A_FRAME.search(each.stem.casefold())]
-    if 0 < len(others) < len(files) / 2:
-        note(f"Passed over, by their names: {', '.join(each.name for each in others)}.")
-        files = [each for each in files if each not in others]
+    files = without_extras(image_files(path)) if path.is_dir() else [path]
     if len(files) > MOST_FRAMES or len(frames := FileFrames(files, encoding)) > MOST_FRAMES:
         raise InputError(f"{path}: holds over {MOST_FRAMES:,} frames.")
     return frames
@@ -54,12 +51,12 @@ def _from_exif(frames: FileFrames) -> dict[str, FloatArray]:
 
 def _from_lists_in(folder: Path, names: tuple[str, ...]) -> Iterator[dict[str, FloatArray]]:
     for file in sorted(folder.iterdir()):
-        is_named = quantity_in(file.stem) not in (None, "name") or file.stem.casefold() == "settings"
+        is_named = quantity_in(file.stem) or file.stem.casefold() == "settings"
         if is_named and file.suffix.lower() in (".txt", ".csv", ".tsv") and file.name[0] != ".":
             try:
                 yield read_list(file, names)
-            except NoTableError:
-                note(f"Passed over {file.name}, which holds no table of lens settings.")
+            except NoTableError as error:
+                note(f"Passed over {file.name}, which{str(error).removeprefix(f'{file}:')}")
 
 
 def read_stack(

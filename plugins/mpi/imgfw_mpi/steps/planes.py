@@ -22,7 +22,7 @@ class MakePlanes(Estimator):
 
     def estimate(self, image: Image, depth: Disparity | Depth, stack: FocusStack | None = None) -> Planes:
         """The planes."""
-        from imgfw_mpi.building import planes_of
+        from imgfw_mpi.layering.building import planes_of
 
         height, width, _ = image.pixels.shape
         if self.count * height * width * min(1, self.longest_side / max(height, width)) ** 2 > MOST_PIXELS:
@@ -44,8 +44,8 @@ class FitPlanes(Estimator):
 
     def estimate(self, stack: FocusStack, start: Planes | None = None) -> Planes:
         """The planes. A `start` brings its own positions and blur."""
-        from imgfw_mpi.building import noise_planes, shrunk
-        from imgfw_mpi.fitting import fitted_planes
+        from imgfw_mpi.layering.building import noise_planes, shrunk
+        from imgfw_mpi.layering.fitting import fitted_planes
 
         if not is_directed(stack) and len(stack.frames) > 1:
             raise InputError("A fit needs each frame's focus, or at least --set scene.order=near_first or far_first.")
@@ -83,7 +83,7 @@ class RenderPlanes(Estimator):
 
     def estimate(self, planes: Planes) -> Image:
         """The picture, encoded like the layers."""
-        from imgfw_mpi.rendering import photographed
+        from imgfw_mpi.layering.rendering import photographed
 
         if self.distance_m and planes.unit != "1/m":
             raise InputError('These planes have no real distances. Focus with "focus_at" or "focus".')

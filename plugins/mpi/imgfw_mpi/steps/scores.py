@@ -83,9 +83,9 @@ class ScoreFrames(Evaluator):
 
     def evaluate(self, planes: Planes, truth: FocusStack, stack: FocusStack | None = None) -> Prediction:
         """The figures, and a predicted frame."""
-        from imgfw_mpi.filling import resized
-        from imgfw_mpi.prediction import predicted
-        from imgfw_mpi.rendering import photographed
+        from imgfw_mpi.layering.prediction import predicted
+        from imgfw_mpi.layering.rendering import photographed
+        from imgfw_sdk.pyramids import resized
 
         rows, images = [], list[Image]()
         for index, (focus, f_number) in enumerate(zip(focus_of(truth), f_numbers_of(truth), strict=True)):

@@ -36,8 +36,8 @@ class AlignStack(Estimator):
 
     def estimate(self, stack: FocusStack) -> Aligned:
         """The stack, whose frames are resampled as they are read."""
-        from imgfw_mpi.alignment import aligned
-        from imgfw_mpi.warping import warped
+        from imgfw_mpi.aligning.chaining import aligned
+        from imgfw_mpi.aligning.warping import warped
 
         if self.reference and self.reference > len(stack.frames):
             raise InputError(f"There is no frame {self.reference}; the stack has {len(stack.frames)}.")
@@ -62,7 +62,7 @@ class FuseByPyramid(Estimator):
 
     def estimate(self, stack: FocusStack, alignment: Alignment | None = None) -> Image:
         """The image, encoded like the frames, with the EXIF of the alignment's reference."""
-        from imgfw_mpi.fusion import fused
+        from imgfw_mpi.stacking.fusion import fused
 
         return fused(stack, alignment)
 
@@ -85,6 +85,6 @@ class FuseByNetwork(Estimator):
 
     def estimate(self, stack: FocusStack, alignment: Alignment | None = None) -> Stacked:
         """The results at full size."""
-        from imgfw_mpi.estimation import sharp_and_depth
+        from imgfw_mpi.stacking.estimation import sharp_and_depth
 
         return Stacked(*sharp_and_depth(stack, alignment, self.weights or SHIPPED_WEIGHTS, self.rail_step_mm))

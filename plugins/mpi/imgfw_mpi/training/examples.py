@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imgfw_mpi.evidence import Evidence, evidence_of
-from imgfw_mpi.pyramid import Pyramid
+from imgfw_mpi.networks.evidence import Evidence, evidence_of
 from imgfw_mpi.simulator.layers import random_layers
 from imgfw_mpi.simulator.sensor import compressed, realigned, recorded
 from imgfw_mpi.simulator.tracing import TracedLens, pinhole_view, true_disparity
+from imgfw_mpi.stacking.pyramid import Pyramid
 from imgfw_sdk import ArrayFrames
 from imgfw_sdk.arrays import Array, FloatArray
 from imgfw_sdk.textures import log_uniform

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from imgfw_mpi.network import StackNet, as_tensors
+from imgfw_mpi.networks.stack_net import StackNet, as_tensors
 from imgfw_mpi.training.examples import Example, examples_of_scene
 from imgfw_mpi.training.settings import Settings
 from imgfw_sdk import in_threads

@@ -97,7 +97,7 @@ class Planes(Data):
 
     def save(self, path: Path | str) -> None:
         """Write the viewer if `path` ends in .html; otherwise a folder with a PNG a layer and planes.json."""
-        from imgfw_mpi.viewer import viewer_page
+        from imgfw_mpi.layering.viewer import viewer_page
         from imgfw_sdk.files.png_jpeg import png_bytes
 
         if Path(path).suffix.lower() == ".html":

@@ -14,7 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from imgfw_mpi.evidence import Evidence
+from imgfw_mpi.networks.evidence import Evidence
 from imgfw_sdk.learning.weights import Network
 
 FINEST_FEATURES, FEATURES = 15, 22

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from imgfw_mpi.matching import levels_of, matched
+from imgfw_mpi.aligning.matching import levels_of, matched
+from imgfw_mpi.aligning.warps import Warp
 from imgfw_mpi.types.alignment import Alignment, region_of
-from imgfw_mpi.warps import Warp
 from imgfw_sdk import Frames, InputError, in_threads, note
 from imgfw_sdk.arrays import FloatArray, unit_range
 from imgfw_sdk.pictures import fitted

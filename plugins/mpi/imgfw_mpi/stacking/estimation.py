@@ -8,19 +8,19 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from imgfw_mpi.evidence import MULTIPLE, evidence_of
-from imgfw_mpi.filling import resized
-from imgfw_mpi.fusion import finished, narrowest, require_several
 from imgfw_mpi.lens_settings import as_sweep, f_numbers_of, is_directed, telling_frames, varies_only_aperture
-from imgfw_mpi.network import StackNet, as_tensors
-from imgfw_mpi.ordering import is_near_last
-from imgfw_mpi.pyramid import Pyramid
+from imgfw_mpi.networks.evidence import MULTIPLE, evidence_of
+from imgfw_mpi.networks.stack_net import StackNet, as_tensors
 from imgfw_mpi.reblurring import blur_radii
-from imgfw_mpi.smoothing import smoothed
+from imgfw_mpi.stacking.fusion import finished, narrowest, require_several
+from imgfw_mpi.stacking.ordering import is_near_last
+from imgfw_mpi.stacking.pyramid import Pyramid
+from imgfw_mpi.stacking.smoothing import smoothed
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, note
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import Tile, in_tiles, inference, trained_network
+from imgfw_sdk.pyramids import resized
 
 TILE, HALO = 832, 64
 HALF_SURE = 0.06  # The expected error, as a share of the stack's depth, at which the confidence is a half.

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from imgfw_mpi.warps import BENDS, Warp
+from imgfw_mpi.aligning.warps import BENDS, Warp
 from imgfw_sdk.arrays import Array, FloatArray
 
 COARSEST = 40  # Pixels on the shorter side.

@@ -5,9 +5,9 @@ import dataclasses
 import cv2
 import numpy as np
 
+from imgfw_mpi.aligning.warps import Warp
 from imgfw_mpi.lens_settings import part_of
 from imgfw_mpi.types.alignment import Alignment, region_of
-from imgfw_mpi.warps import Warp
 from imgfw_sdk import FocusStack, Frames, Image, InputError
 from imgfw_sdk.arrays import FloatArray, white_level
 from imgfw_sdk.transfer import looked_up

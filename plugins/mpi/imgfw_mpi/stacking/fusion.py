@@ -3,7 +3,7 @@
 import numpy as np
 
 from imgfw_mpi.lens_settings import f_numbers_of, varies_only_aperture
-from imgfw_mpi.pyramid import STRIP, Pyramid
+from imgfw_mpi.stacking.pyramid import STRIP, Pyramid
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_sdk import FocusStack, Frames, Image, InputError, in_threads, note
 from imgfw_sdk.arrays import FloatArray

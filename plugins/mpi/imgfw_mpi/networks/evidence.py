@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import doubled
-from imgfw_mpi.pyramid import Level, Pyramid, band_of, peak_weight
+from imgfw_mpi.stacking.pyramid import Level, Pyramid, band_of, peak_weight
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.pyramids import doubled
 
 LEVELS = 5
 MULTIPLE = 2**LEVELS  # Of a tile's place and size.
@@ -59,7 +59,7 @@ def evidence_of(
         )
         contrast = np.sqrt(energy) + FAINTEST
         total, place, spread = _peaks(level, box, shrink * level.every)
-        around = place if coarser is None else coarser if depth == 0 else doubled(coarser, place)
+        around = place if coarser is None else coarser if depth == 0 else doubled(coarser, place.shape)
         maps = [
             np.log(contrast) / 2 + 2.5,
             np.log((np.sqrt(lowest) + FAINTEST) / contrast) + 1,

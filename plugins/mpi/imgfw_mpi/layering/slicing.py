@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import filled, resized
 from imgfw_sdk import in_threads
 from imgfw_sdk.arrays import Array, FloatArray, white_level
 from imgfw_sdk.pictures import fitted
+from imgfw_sdk.pyramids import filled, resized
 
 FILL_SIDE = 384  # What is hidden is guessed at this size.
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from scipy import fft, special
 
-from imgfw_mpi.filling import resized
 from imgfw_mpi.lens_settings import f_numbers_of, focus_of
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import FocusStack
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.pyramids import resized
 
 MOST_FRAMES = 4
 CAUTION = 0.04  # Wiener's noise over signal, at one radian a pixel.

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import resized, small_grey
+from imgfw_mpi.reblurring import small_grey
 from imgfw_sdk import Image
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.pyramids import resized
 
 SIDE = 512
 REACH = 0.02  # Of the longer side.

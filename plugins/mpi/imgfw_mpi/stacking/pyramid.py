@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from imgfw_mpi.filling import doubled, halved, without_gaps
 from imgfw_sdk import Frames, in_threads, thread_count
 from imgfw_sdk.arrays import Array, FloatArray
+from imgfw_sdk.pyramids import doubled, halved, without_gaps
 from imgfw_sdk.transfer import decoded
 
 FEWEST_LEVELS = 5
@@ -22,7 +22,7 @@ NOISE_MARGIN = 1.7  # The highest of several noisy energies, over the lowest.
 
 def band_of(level: FloatArray, smaller: FloatArray) -> FloatArray:
     """What a level of a Gaussian pyramid holds beyond the next."""
-    band = doubled(smaller, level)
+    band = doubled(smaller, level.shape)
     return np.subtract(level, band, out=band)
 
 
@@ -106,7 +106,7 @@ class Pyramid:
             means.append(halved(means[-1]))
         sharp = [means[-1]]
         for level in self.levels[::-1]:
-            sharp.insert(0, doubled(sharp[0], level.band))
+            sharp.insert(0, doubled(sharp[0], level.band.shape))
             sharp[0] += level.band
         # Where no frame has more than noise, the mean of all is the cleanest.
         finest = self.levels[0]

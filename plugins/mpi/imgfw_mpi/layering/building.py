@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from imgfw_mpi.filling import resized, without_gaps
+from imgfw_mpi.layering.slicing import sliced
 from imgfw_mpi.lens_settings import USUAL_F_NUMBER, as_sweep, f_numbers_of, focus_of, is_directed
 from imgfw_mpi.reblurring import blur_scale
-from imgfw_mpi.slicing import sliced
 from imgfw_mpi.types.planes import Planes, Unit
 from imgfw_sdk import Depth, Disparity, FocusStack, Image, InputError
 from imgfw_sdk.arrays import FloatArray, quantised
 from imgfw_sdk.pictures import fitted, thinned
+from imgfw_sdk.pyramids import resized, without_gaps
 from imgfw_sdk.transfer import linear_to_srgb
 from imgfw_sdk.types.maps import require_same_size
 

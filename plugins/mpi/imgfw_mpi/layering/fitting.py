@@ -8,13 +8,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from imgfw_mpi.filling import resized
 from imgfw_mpi.lens_settings import f_numbers_of, focus_of
 from imgfw_mpi.thin_lens import rendered
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import FocusStack, InputError, in_threads, progress
 from imgfw_sdk.arrays import quantised
 from imgfw_sdk.learning.devices import current_device, reuse_freed_memory
+from imgfw_sdk.pyramids import resized
 from imgfw_sdk.transfer import encoded
 
 FRAMES_A_STEP = 4

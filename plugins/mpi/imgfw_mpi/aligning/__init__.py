@@ -1,0 +1,1 @@
+"""Lining up the frames of a stack."""

@@ -1,0 +1,1 @@
+"""Making planes, and new pictures of them."""

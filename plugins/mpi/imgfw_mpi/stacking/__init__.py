@@ -1,0 +1,1 @@
+"""From aligned frames to a sharp image and its depth."""
