@@ -4,13 +4,14 @@ from pathlib import Path
 
 from imgfw_flicker.steps.captures import ReadClip, SimulateClip
 from imgfw_flicker.steps.lights import MeasureFlicker, SeparateLights, SteadyClip
-from imgfw_flicker.steps.pictures import DecomposeGlossy, DecomposeMatte, Relight
-from imgfw_flicker.steps.scoring import ScoreLights, ScoreSteadiness
+from imgfw_flicker.steps.pictures import DecomposeGlossy, DecomposeMatte, GatherLitImages, Relight
+from imgfw_flicker.steps.scores import ScoreLights, ScoreSteadiness
 from imgfw_sdk import Step, hookimpl
 
 __all__ = [
     "DecomposeGlossy",
     "DecomposeMatte",
+    "GatherLitImages",
     "MeasureFlicker",
     "ReadClip",
     "Relight",
@@ -33,6 +34,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "flicker.dichromatic": DecomposeGlossy,
         "flicker.diffuse": DecomposeMatte,
         "flicker.relight": Relight,
+        "flicker.lit_images": GatherLitImages,
         "flicker.remove": SteadyClip,
         "flicker.score": ScoreLights,
         "flicker.score_steadiness": ScoreSteadiness,

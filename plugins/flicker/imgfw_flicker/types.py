@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from imgfw_sdk import Clip, Data, Frames, Image, Panel
-from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.types.formats import extension_for
 
 
@@ -71,6 +71,11 @@ class Profiles(Data):
     rate: float | None = None
 
     formats = (".csv",)
+
+    @property
+    def flickers(self) -> BoolArray:
+        """For each lamp, whether it changes at all, (N,)."""
+        return np.asarray(np.ptp(self.values, axis=0) > 0)
 
     def save(self, path: Path | str) -> None:
         """Write a row a frame."""

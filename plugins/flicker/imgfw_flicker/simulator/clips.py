@@ -9,7 +9,7 @@ from imgfw_flicker.simulator.balls import Ball, random_balls, shading, tiled_wal
 from imgfw_flicker.simulator.lamps import exposed, random_lamps
 from imgfw_flicker.simulator.settings import Settings
 from imgfw_flicker.types import Truth
-from imgfw_sdk import Image
+from imgfw_sdk import Image, Mask, Normals
 from imgfw_sdk.arrays import FloatArray
 
 BRIGHT = 0.55  # Where the mean image's 99th percentile is exposed, which leaves room for the flicker's peaks.
@@ -21,7 +21,7 @@ class Simulation:
     def __init__(self, settings: Settings) -> None:
         random = np.random.default_rng(settings.seed)
         self._settings = settings
-        self._lamps = random_lamps(random, settings.lamps, settings.steady_light, settings.percent_flicker / 100)
+        self._lamps = random_lamps(random, settings)
         self._balls = random_balls(random, settings.hues, settings.roughness)
         self._wall = tiled_wall(random, settings.height, settings.width or settings.height)
         self._gain = 1.0
@@ -50,6 +50,11 @@ class Simulation:
         across = self._settings.motion * (index / self._settings.frames - 0.5)
         mover = replace(self._balls[0], centre=np.array([across, 0.0]))
         return self._parts([*self._balls, mover]).lights
+
+    def shape(self) -> tuple[Normals, Mask]:
+        """The normals of all that stands still, and where the balls are."""
+        surfaces = visible_surfaces(self._wall, self._balls)
+        return Normals(surfaces.normals * np.array([1, -1, 1], np.float32)), Mask(surfaces.points[..., 2] > 0)
 
     def steady_frame(self, index: int) -> Image:
         """What a still camera would record without flicker or noise."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imgfw_flicker.simulator.settings import Settings
 from imgfw_sdk.arrays import FloatArray
 
 PHASES = np.arange(512) / 512
@@ -61,18 +62,19 @@ class Lamp:
     wave: FloatArray
 
 
-def random_lamps(random: np.random.Generator, count: int, steady: bool, depth: float) -> list[Lamp]:
-    """`count` lamps that differ in place, colour, wave and phase; then a steady one, if asked for."""
-    total = count + steady
+def random_lamps(random: np.random.Generator, settings: Settings) -> list[Lamp]:
+    """Lamps that differ in place, colour, wave and phase; then a steady one, if asked for."""
+    count, depth = settings.lamps, settings.percent_flicker / 100
+    total = count + settings.steady_light
     turns = random.random() + (np.arange(total) + random.uniform(-0.15, 0.15, total)) / total
     phases = random.random() + (np.arange(total) + random.uniform(-0.2, 0.2, total)) / max(count, 3)
     kinds, lamps = random.permutation(len(WAVES)), []
     for index, (turn, phase) in enumerate(zip(turns, phases, strict=True)):
-        slant = np.radians(random.uniform(35, 55))
+        slant = np.radians(random.uniform(*settings.slant))
         way = np.sin(slant) * np.exp(2j * np.pi * turn)
         flickers = index < count
         wave = with_depth(WAVES[kinds[index % len(WAVES)]](), flickers * depth * random.uniform(0.6, 1))
         colour = COLOURS[index if flickers else -1] * random.uniform(0.9, 1.1, 3)
-        place = 3 * np.array([way.real, way.imag, np.cos(slant)])
+        place = settings.distance * np.array([way.real, way.imag, np.cos(slant)])
         lamps.append(Lamp(place, colour / colour.mean(), np.roll(wave, round(phase * len(wave)))))
     return lamps

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 Roughness: TypeAlias = Annotated[float, Field(ge=0.05, le=1)]
+Slant: TypeAlias = Annotated[float, Field(ge=0, le=80)]
 
 
 class Settings(BaseModel):
@@ -20,6 +21,8 @@ class Settings(BaseModel):
     motion: float = Field(0, ge=0, description="Image heights that a seventh ball moves during the clip.")
     fill: float = Field(0.05, ge=0, le=1, description="The share of a lamp's light that the room sends into shadows.")
     lamps: int = Field(2, ge=1, le=4, description="How many lamps flicker.")
+    slant: tuple[Slant, Slant] = Field((35, 55), description="The lamps' range of degrees from the camera's axis.")
+    distance: float = Field(3, ge=1, description="The lamps', in image heights.")
     steady_light: bool = Field(False, description="Adds daylight.")
     percent_flicker: float = Field(40, ge=0, le=100, description="Each lamp has from 0.6 to 1 times this.")
     mains_hz: float = Field(50, gt=0, description="The lamps flicker at twice this.")

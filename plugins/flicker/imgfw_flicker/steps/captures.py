@@ -8,16 +8,21 @@ from pydantic import Field
 
 from imgfw_flicker.simulator.settings import Settings
 from imgfw_flicker.types import Truth
-from imgfw_sdk import Capture, Clip, ComputedFrames
+from imgfw_sdk import Capture, Clip, ComputedFrames, Mask, Normals
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`steady` is the clip as a still camera would record it with no flicker and no noise."""
+    """Only a simulation gives more than the `clip`.
+
+    `steady` is the clip as a still camera would record it with no flicker and no noise. `mask` marks the balls.
+    """
 
     clip: Clip
     truth: Truth | None = None
     steady: Clip | None = None
+    normals: Normals | None = None
+    mask: Mask | None = None
 
 
 class ReadClip(Capture):
@@ -43,4 +48,4 @@ class SimulateClip(Capture, Settings):
 
         simulation = Simulation(self)
         frames, steady = (ComputedFrames(each, self.frames) for each in (simulation.frame, simulation.steady_frame))
-        return Scene(Clip(frames, self.rate), simulation.truth, Clip(steady, self.rate))
+        return Scene(Clip(frames, self.rate), simulation.truth, Clip(steady, self.rate), *simulation.shape())

@@ -6,12 +6,13 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from imgfw_flicker.types import Colours, Mixer, Unsmoothed
-from imgfw_sdk import Estimator, Image, InputError, Mask, note
+from imgfw_flicker.types import Colours, Mixer, Profiles, Unsmoothed
+from imgfw_sdk import ArrayFrames, Estimator, Image, InputError, LitImages, Mask, note
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.pictures import fitted
 from imgfw_sdk.types.maps import require_same_size
 
+FEWEST_FOR_SHAPE = 3  # A normal and an albedo are three unknowns.
 MIXER_SIDE = 640  # Small enough for a browser to mix at the speed of a slider.
 
 RGB: TypeAlias = Annotated[list[NonNegativeFloat], Field(min_length=3, max_length=3)]
@@ -111,3 +112,23 @@ class Relight(Estimator):
         relit = sum(image * gain for image, gain in zip(images, gains.astype(np.float32), strict=True))
         small = np.stack([fitted(image, MIXER_SIDE) / colour for image, colour in zip(images, own, strict=True)])
         return Relit(Mixer(small.astype(np.float32), own), Image(np.asarray(relit), "linear"))
+
+
+class GatherLitImages(Estimator):
+    """Make the lamps' images into a capture for photometric stereo, as if white lamps had been lit in turn.
+
+    Steady light is left out, since it comes from no one direction. Directions and strengths stay unknown.
+    """
+
+    def estimate(self, lights: list[Image], profiles: Profiles, colours: Colours | None = None) -> LitImages:
+        """One linear frame for each lamp that flickers."""
+        white = stacked(lights) / (colours.values[:, None, None].astype(np.float32) if colours else 1)
+        if not (flickers := profiles.flickers).all():
+            note(f"Left out light {len(lights)}, which is steady.")
+        if flickers.sum() < FEWEST_FOR_SHAPE:
+            raise InputError(
+                f"Shape needs {FEWEST_FOR_SHAPE} or more lamps that flicker; this clip has {flickers.sum()}."
+            )
+        frames = ArrayFrames(white[flickers], "linear")
+        frames.names = tuple(f"light_{number + 1}" for number in np.flatnonzero(flickers))
+        return LitImages(frames)
