@@ -4,6 +4,7 @@ from pathlib import Path
 
 from imgfw_flicker.types import Footage
 from imgfw_sdk import FileFrames, InputError, image_files
+from imgfw_sdk.files.folders import without_extras
 from imgfw_sdk.files.images import READERS
 from imgfw_sdk.transfer import Encoding
 
@@ -13,7 +14,8 @@ def read_footage(path: Path, rate: float | None, encoding: Encoding | None) -> F
     if not path.exists():
         raise InputError(f"{path}: does not exist.")
     if path.is_dir() or path.suffix.lower() in READERS:
-        return Footage(FileFrames(image_files(path) if path.is_dir() else [path], encoding), rate, encoding is not None)
+        files = without_extras(image_files(path)) if path.is_dir() else [path]
+        return Footage(FileFrames(files, encoding), rate, encoding is not None)
     from imgfw_flicker.video.reading import VideoFrames
 
     frames = VideoFrames(path, encoding)

@@ -1,10 +1,19 @@
 """Which files of a folder are the capture, and in what order."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 from imgfw.errors import InputError
+from imgfw.runtime import note
 from imgfw_sdk.files.images import RAW_EXTENSIONS, READERS, reads_raw
+
+_NOT_A_FRAME = re.compile(
+    r"mask|preview|thumbnail|albedo|all.?in.?focus|(?:normal|depth).?map"
+    r"|(?<![a-z])(?:thumb|normals?|gt|depth|stacked)(?![a-z])"
+)
 
 
 def natural_order(path: Path) -> list[str | int]:
@@ -15,7 +24,8 @@ def natural_order(path: Path) -> list[str | int]:
 
 def stem_of(name: str) -> str:
     """A name in a list, without its folders, as any system writes them, its extension or its letter case."""
-    return PureWindowsPath(name).stem.casefold()
+    plain = unicodedata.normalize("NFKC", PureWindowsPath(name).name).casefold()  # macOS stores accents apart.
+    return re.sub(r"\.[a-z]\w{1,3}$", "", plain)
 
 
 def image_files(folder: Path) -> list[Path]:
@@ -36,6 +46,27 @@ def image_files(folder: Path) -> list[Path]:
         hint = f' Did you mean a folder in it, such as "{inner[0]}"?' if inner else ""
         raise InputError(f"{folder}: holds no images (PNG, JPEG, TIFF, PFM, .npy or camera raw).{hint}")
     return sorted((each for each in files if each not in twins), key=natural_order)
+
+
+def extras_among(files: Sequence[Path]) -> dict[Path, set[str]]:
+    """The images that are not frames but masks, previews or results, with the words in their names that say so.
+
+    A word that most names have is the subject's name, as in a series of "mask_01.jpg".
+    """
+    words = {each: set(_NOT_A_FRAME.findall(each.stem.casefold())) for each in files}
+    counts = Counter(word for own in words.values() for word in own)
+    usual = {word for word, count in counts.items() if count > len(files) / 2}
+    telling = {each: own if own == {each.stem.casefold()} else own - usual for each, own in words.items()}
+    return {each: own for each, own in telling.items() if own}
+
+
+def without_extras(files: Sequence[Path]) -> list[Path]:
+    """The `files` that are frames. A note names the others."""
+    extras = extras_among(files)
+    if not 0 < len(extras) < len(files):
+        return list(files)
+    note(f"Passed over, by their names: {', '.join(each.name for each in extras)}.")
+    return [each for each in files if each not in extras]
 
 
 def find_file(folder: Path, *names: str) -> Path | None:

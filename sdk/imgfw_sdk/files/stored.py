@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from imgfw.errors import InputError
+from imgfw_sdk.files.limits import small_file
 
 
 class Stored(BaseModel):
@@ -22,13 +23,14 @@ S = TypeVar("S", bound=Stored)
 
 def read_stored(kind: type[S], path: Path) -> S:
     """The contents of a file."""
+    data = small_file(path)
     try:
-        contents = json.loads(path.read_bytes())
-        if (version := Stored.model_validate(contents).format) > kind.model_fields["format"].default:
-            raise InputError(f"{path}: format {version} is from a later imgfw. Upgrade imgfw.")
-        return kind.model_validate(contents)
+        contents = json.loads(data)
+        if (version := Stored.model_validate(contents).format) <= kind.model_fields["format"].default:
+            return kind.model_validate(contents)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}.") from error
-    except (OSError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not a readable JSON file ({error}).") from error
+    raise InputError(f"{path}: format {version} is from a later imgfw. Upgrade imgfw.")

@@ -6,6 +6,7 @@ import pytest
 
 import imgfw
 from imgfw_photometric import ReadPhotographs, SimulateRelief
+from imgfw_photometric.reading.scenes import read_scene
 from imgfw_sdk import Image, InputError, Mask
 from imgfw_sdk.arrays import quantised
 from imgfw_sdk.files.png_jpeg import png_bytes
@@ -41,8 +42,10 @@ def read(**parameters):
         "".join(reversed(rows("/data/coin {}.png {} {} {}").splitlines(True))),
         rows("another_object_{}.jpg {} {} {}"),
         rows("{1} {2} {3}"),
+        "Z,Y,X,File,Note\n" + rows("{3},{2},{1},coin {0}.png,ok"),
+        "photo_session\n" + rows("coin {}.png {}\t{}\t\t{}"),
     ],
-    ids=["plain", "windows", "semicolons", "decimal commas", "csv", "other order", "other names", "no names"],
+    ids=range(10),
 )
 def test_a_list_as_people_save_it_gives_each_image_its_light(text):
     Path("in/Lights.LP").write_bytes(text.encode())
@@ -134,3 +137,10 @@ def test_a_fourth_number_in_a_list_is_refused():
     Path("in/a.lp").write_text(rows("coin {}.png {} {} {} 1.0"))
     with pytest.raises(InputError, match="more than three numbers"):
         read()
+
+
+def test_a_broken_list_can_be_done_without(caplog):
+    Path("in/a.lp").write_text("12\ncoin 0.png 0.1 0.2\n")
+    images = read_scene(Path("in"), None, None, None, skip_bad_list=True).images
+    assert (len(images.frames), images.directions) == (12, None)
+    assert "a.lp:2" in caplog.text

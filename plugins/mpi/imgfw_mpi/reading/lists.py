@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 from imgfw_sdk.arrays import FloatArray
@@ -22,8 +23,11 @@ def quantity_in(stem: str) -> str | None:
 
 
 def _headed_by_its_name(table: Table) -> Table:
-    """A list with no headings holds what its name says, or distances, perhaps after each frame's name or number."""
+    """A file's name can stand for the heading of its one quantity, and give its unit, as in distances_mm.txt."""
     stem = unicodedata.normalize("NFKC", table.path.stem).casefold()
+    if table.headings:
+        unit = "".join(re.findall(r"distances?.(\w?m)$", stem))
+        return replace(table, headings=[f"{each} {unit}" for each in table.headings])
     labels = [row.cells[0] for row in table.rows if len(row.cells) > 1]
     is_labelled = labels and (all(map(str.isdigit, labels)) or not re.fullmatch(r"[\d.,]+", labels[0]))
     return table.headed(**({"name": ""} if is_labelled else {}), **{quantity_in(stem) or "distance": stem})
@@ -31,8 +35,7 @@ def _headed_by_its_name(table: Table) -> Table:
 
 def read_list(path: Path, names: tuple[str, ...]) -> dict[str, FloatArray]:
     """Any of "dioptres", "nearness", "f_number", "metres" and "distance" (in no known unit), for these frames."""
-    table = read_table(path, _COLUMNS)
-    table = table if table.headings else _headed_by_its_name(table)
+    table = _headed_by_its_name(read_table(path, _COLUMNS))
     quantities = [each for each in table.columns if each != "name" and any(table.texts(each))]
     if not quantities:
         raise NoTableError(f"{path}: has no column of distance, dioptres or f-number.")

@@ -8,6 +8,7 @@ from imgfw_photometric.reading.tables import read_rows
 from imgfw_sdk import InputError, find_file, note
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.files.folders import stem_of
+from imgfw_sdk.files.tables import text_lines
 
 MOSTLY = 0.8  # If this share of the names match, the list is this capture's; otherwise it is another's.
 
@@ -44,7 +45,7 @@ def _directions(path: Path, vectors: FloatArray) -> FloatArray:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if not lengths.any() or np.median(vectors[lengths[:, 0] > 0, 2]) <= 0:
         raise InputError(f"{path}: the lights are behind the object. The axes are x right, y up, z towards the camera.")
-    return np.asarray(vectors / np.maximum(lengths, 1e-12))
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
 def listed_lights(
@@ -63,7 +64,7 @@ def listed_lights(
     intensities = None
     if path.parent == folder and path.name.lower() == "light_directions.txt":
         if order := find_file(folder, "filenames.txt"):
-            names = [line.strip() for line in order.read_text("utf-8-sig", "replace").splitlines() if line.strip()]
+            names = [line.strip('\t"') for line in text_lines(order).values()]
         if strengths := find_file(folder, "light_intensities.txt"):
             intensities = read_rows(strengths)[1]
             if intensities.min() <= 0:
@@ -77,4 +78,4 @@ def listed_lights(
     rows, kept = [row for row, _ in pairs if vectors[row].any()], [file for row, file in pairs if vectors[row].any()]
     if len(kept) < 3:
         raise InputError(f"{path}: gives a light to {len(kept)} of the images; shape needs three or more.")
-    return kept, directions[rows], None if intensities is None else intensities[rows]
+    return kept, directions[rows], None if intensities is None else intensities[rows].astype(np.float32)

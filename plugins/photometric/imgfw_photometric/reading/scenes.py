@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import re
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,10 @@ from imgfw_photometric.reading.mirror_ball import ball_lights
 from imgfw_photometric.scene import Scene
 from imgfw_sdk import FileFrames, Frames, InputError, LitImages, Mask, Normals, find_file, image_files, note
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.files.folders import stem_of
+from imgfw_sdk.files.folders import extras_among, stem_of, without_extras
 from imgfw_sdk.transfer import Encoding
 
 MOST_IMAGES = 1000
-_NOT_A_PHOTOGRAPH = re.compile(r"mask|preview|thumbnail|albedo|normal.?map|(?<![a-z])(?:thumb|normals?|gt)(?![a-z])")
 
 
 def _contents(folder: Path, other_mask: Path | None = None) -> tuple[list[Path], Path | None]:
@@ -24,16 +22,8 @@ def _contents(folder: Path, other_mask: Path | None = None) -> tuple[list[Path],
     if not folder.is_dir():
         raise InputError(f"{folder}: is one file. Give the folder of photographs.")
     files = [each for each in image_files(folder) if not (other_mask and each.samefile(other_mask))]
-    words = {each: set(_NOT_A_PHOTOGRAPH.findall(each.stem.lower())) for each in files}
-    # A word that most names have is the object's name, as in a series of "mask_01.jpg".
-    usual = {
-        word
-        for each in words.values()
-        for word in each
-        if sum(word in w for w in words.values()) > max(2, len(files) / 2)
-    }
-    masks = [each for each in files if "mask" in words[each] - usual or each.stem.lower() == "mask"]
-    photographs = [each for each in files if not words[each] - usual and each not in masks]
+    masks = [each for each, words in extras_among(files).items() if "mask" in words]
+    photographs = without_extras([each for each in files if each not in masks])
     if len(masks) > 1:
         raise InputError(f"{folder}: holds two masks, {masks[0].name} and {masks[1].name}. Leave one.")
     if not 3 <= len(photographs) <= MOST_IMAGES:
@@ -91,10 +81,21 @@ def _truth(folder: Path, frames: Frames) -> Normals | None:
     return truth
 
 
-def read_scene(folder: Path, lights: Path | None, ball: Path | None, encoding: Encoding | None) -> Scene:
-    """The capture in `folder`. `lights` is a list; `ball` a mirror ball's folder, or its mask in these frames."""
+def read_scene(
+    folder: Path, lights: Path | None, ball: Path | None, encoding: Encoding | None, skip_bad_list: bool = False
+) -> Scene:
+    """The capture in `folder`. `lights` is a list; `ball` a mirror ball's folder, or its mask in these frames.
+
+    With `skip_bad_list`, a list in the folder that cannot serve gives a note and no lights.
+    """
     files, mask_file = _contents(folder, ball)
-    listed = None if ball else listed_lights(folder, lights, files)
+    try:
+        listed = None if ball else listed_lights(folder, lights, files)
+    except InputError as error:
+        if lights or not skip_bad_list:
+            raise
+        note(f"Went on without the listed lights. {error}")
+        listed = None
     files, directions, intensities = listed or (files, None, None)
     frames = FileFrames(files, encoding)
     if len(frames) != len(files):

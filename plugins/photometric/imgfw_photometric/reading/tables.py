@@ -1,44 +1,34 @@
-"""Text files whose lines end in three numbers: lists of lights, and camera matrices."""
+"""Tables of three numbers a row: lists of lights, and camera matrices."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.files.tables import Row, read_table
 
-_NUMBER = r"([-+]?(?:\d+{0}?\d*|{0}\d+)(?:e[-+]?\d+)?)"
-
-
-def _row_pattern(point: str, gap: str) -> re.Pattern[str]:
-    number = '"?' + _NUMBER.format(point) + '"?'
-    return re.compile(f"(?:(.*?){gap})?{number}{gap}{number}{gap}{number}[\\s;,]*", re.IGNORECASE)
+_COLUMNS = {axis: rf"(?<![a-z])l?{axis}(?![a-z])" for axis in "xyz"} | {"name": "name|file|image|photo"}
+_NAME_AND_NUMBER = re.compile(r"\.[a-z]\w{1,3} [-+.,\d]", re.IGNORECASE)
 
 
-# A comma is a decimal mark only where something else parts the numbers.
-_ROWS = _row_pattern(r"\.", r"(?:\s*[;,]\s*|\s+)"), _row_pattern("[.,]", r"(?:\s*;\s*|\s+)")
-_LONGEST_LINE = 1000
+def _name_and_three(path: Path, row: Row) -> Row:
+    """A name may have spaces in it, so it is all that stands before the last three cells."""
+    name = " ".join(row.cells[:-3])
+    if _NAME_AND_NUMBER.search(name):
+        raise InputError(f"{path}:{row.line}: has more than three numbers after the image's name.")
+    if len(row.cells) < 3 or not re.match(r"[-+.,\d]", row.cells[-3]):
+        raise InputError(f'{path}:{row.line}: "{" ".join(row.cells)[:60]}" does not end in three numbers.')
+    return Row(row.line, [name, *row.cells[-3:]])
 
 
 def read_rows(path: Path) -> tuple[list[str], FloatArray]:
-    """The text before each line's last three numbers, and the numbers, (N, 3).
-
-    Blank lines, comments and whatever stands above the first row, such as a count, are passed over.
-    """
-    names, rows = [], []
-    for number, whole in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        line = re.sub(r"(^|\s)#\s.*|^#.*", "", whole.replace("\u2212", "-").strip()).strip()
-        if not line.strip(",; \t\x1a"):
-            continue
-        found = len(line) < _LONGEST_LINE and (_ROWS[1].fullmatch(line) or _ROWS[0].fullmatch(line))
-        if found and re.search(r"\.[a-z]\w{1,3}\"?[\s;,]+[-+.\d]", found[1] or "", re.IGNORECASE):
-            raise InputError(f"{path}:{number}: has more than three numbers after the image's name.")
-        if found:
-            names.append((found[1] or "").strip(" \t\"'"))
-            rows.append([float(each.replace(",", ".")) for each in found.groups()[1:]])
-        if (rows and not found) or (found and not np.isfinite(rows[-1]).all()):
-            raise InputError(f'{path}:{number}: "{whole.strip()[:60]}" does not end in three numbers.')
-    if not rows:
-        raise InputError(f"{path}: has no lines that end in three numbers, in UTF-8.")
-    return names, np.array(rows, np.float32)
+    """Each row's name, which may be empty, and its numbers, (N, 3): the columns x, y and z, or else the last three."""
+    table = read_table(path, _COLUMNS, least_numbers=3)
+    if not table.columns.keys() >= set("xyz"):
+        rows = [_name_and_three(path, row) for row in table.rows]
+        table = replace(table, rows=rows).headed(name="", x="", y="", z="")
+    names = table.texts("name") if "name" in table.columns else [""] * len(table.rows)
+    return names, np.stack([table.numbers(axis) for axis in "xyz"], 1)
