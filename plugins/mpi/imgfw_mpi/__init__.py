@@ -6,7 +6,7 @@ import click
 
 from imgfw_mpi.commands import mpi
 from imgfw_mpi.steps.captures import ReadPlanes, ReadStack, SimulateStack
-from imgfw_mpi.steps.planes import FitPlanes, MakePlanes, RenderPlanes
+from imgfw_mpi.steps.planes import FitPlanes, FlattenPlanes, MakePlanes, RenderPlanes
 from imgfw_mpi.steps.scores import LeaveOut, ScoreFrames, ScorePlanes, ScoreRelativeDisparity
 from imgfw_mpi.steps.stacking import AlignStack, FuseByNetwork, FuseByPyramid
 from imgfw_mpi.types.alignment import Alignment
@@ -17,6 +17,7 @@ __all__ = [
     "AlignStack",
     "Alignment",
     "FitPlanes",
+    "FlattenPlanes",
     "FuseByNetwork",
     "FuseByPyramid",
     "LeaveOut",
@@ -45,6 +46,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "mpi.planes": MakePlanes,
         "mpi.fit": FitPlanes,
         "mpi.render": RenderPlanes,
+        "mpi.flatten": FlattenPlanes,
         "mpi.leave_out": LeaveOut,
         "mpi.score_disparity": ScoreRelativeDisparity,
         "mpi.score_planes": ScorePlanes,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -30,10 +32,18 @@ def test_gradients_in_planes_focus_aperture_and_viewpoint_are_right():
 
 @pytest.mark.parametrize(("focus", "aperture", "viewpoint"), [(-3, 1, (0, 0)), (1, 0.5, (0.5, -0.3)), (3, 1, (0, 0))])
 def test_the_fast_lens_agrees_with_tracing_the_aperture(two_planes, focus, aperture, viewpoint):
-    planes = torch.tensor(np.stack([two_planes.true_planes.light(index) for index in (0, 1)])).permute(0, 3, 1, 2)
+    planes = torch.tensor(np.stack([two_planes.true_planes.light(index) for index in (0, 1)]))
     camera = tensor((-3 - focus, 3 - focus)), tensor(aperture), tensor(viewpoint)
     fast, slow = (lens(planes, *camera)[0].permute(1, 2, 0).numpy() for lens in (rendered, traced))
     assert psnr(fast, slow, 0) > 46
+
+
+@pytest.mark.parametrize("blur_px", [0.15, 1, 3])
+def test_stored_planes_are_photographed_as_the_differentiable_lens_renders_them(two_planes, blur_px):
+    planes, defocus = replace(two_planes.true_planes, blur_px=blur_px), tensor((-5 * blur_px, blur_px))
+    light = torch.tensor(np.stack([planes.light(index) for index in (0, 1)]))
+    exact = rendered(light, defocus, tensor(1), tensor((0.3, -0.2)))[0].permute(1, 2, 0).numpy()
+    assert psnr(RenderPlanes(focus=2, viewpoint=(0.3, -0.2), highlights=1).estimate(planes).linear(), exact, 8) > 52
 
 
 def test_the_true_planes_render_as_the_simulators_frames(two_planes):

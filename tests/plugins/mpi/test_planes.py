@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from imgfw_mpi import FuseByNetwork, LeaveOut, MakePlanes, Planes, RenderPlanes, ScoreFrames
-from imgfw_sdk import Depth, Disparity, FocusStack, Image, InputError
+from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, InputError
 from imgfw_sdk.metrics import psnr
 
 
@@ -41,6 +41,43 @@ def test_a_left_out_frame_is_predicted_better_than_by_its_neighbours(objects):
     planes = MakePlanes().estimate(objects.truth, objects.true_disparity, split.stack)
     figures = ScoreFrames().evaluate(planes, split.left_out, split.stack).figures
     assert figures["psnr"] > figures["neighbours_psnr"] + 1
+
+
+def portrait_scene():
+    """A near square, right of the middle, before a wall; both of random dots."""
+    nearness = np.zeros((96, 128), np.float32)
+    nearness[28:68, 70:110] = 1
+    return Image(np.random.default_rng(0).integers(20, 200, (96, 128, 3), np.uint8)), nearness
+
+
+SUBJECT, WALL = np.s_[36:60, 78:102], np.s_[10:80, 10:50]
+
+
+@pytest.mark.parametrize("given", [(0.01, -0.004, "px"), (30, 100, "px"), (1, 0, "relative")])
+def test_a_portrait_has_its_subject_sharp_and_the_stated_blur_in_any_unit(given):
+    (image, nearness), (scale, offset, unit) = portrait_scene(), given
+    planes = MakePlanes().estimate(image, Disparity(scale * nearness + offset, unit))
+    seen = RenderPlanes(blur=4 / 128).estimate(planes)
+    np.testing.assert_array_equal(seen.pixels[SUBJECT], image.pixels[SUBJECT])
+    # The mean over a disc of radius 4 has 1/√(16π) of the noise.
+    assert seen.linear()[WALL].std() / image.linear()[WALL].std() == pytest.approx((16 * np.pi) ** -0.5, rel=0.15)
+    chosen = RenderPlanes(blur=0.03, focus_at=(0.2, 0.5)).estimate(planes)
+    np.testing.assert_array_equal(chosen.pixels[WALL], image.pixels[WALL])
+
+
+def test_a_subject_with_noisy_disparity_stays_sharp_within_the_sharp_depth():
+    image, nearness = portrait_scene()
+    noisy = Disparity(nearness + np.random.default_rng(1).uniform(-0.05, 0.05, nearness.shape))
+    seen = RenderPlanes(blur=0.05, sharp_depth=0.15).estimate(MakePlanes().estimate(image, noisy))
+    np.testing.assert_array_equal(seen.pixels[SUBJECT], image.pixels[SUBJECT])
+
+
+def test_wild_values_of_no_confidence_set_neither_the_range_nor_their_own_depth():
+    image, nearness = portrait_scene()
+    wild, confidence = nearness.copy(), np.ones_like(nearness)
+    wild[40:44, 10:50], confidence[40:44, 10:50] = 50, 0
+    planes = MakePlanes().estimate(image, Disparity(wild), confidence=Confidence(confidence))
+    np.testing.assert_allclose(planes.seen_positions(), nearness, atol=0.1)
 
 
 def test_depth_in_metres_with_gaps_gives_planes_in_dioptres():

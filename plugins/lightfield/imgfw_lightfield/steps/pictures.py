@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from imgfw_lightfield.steps.parameters import Span
-from imgfw_sdk import ArrayFrames, Disparity, Estimator, FocusStack, Image, InputError, LightField
+from imgfw_sdk import ComputedFrames, Disparity, Estimator, FocusStack, Image, InputError, LightField
 from imgfw_sdk.pictures import usual_range
 
 
@@ -41,7 +41,7 @@ class MakeFocusStack(_SyntheticLens):
             raise InputError('A focus stack needs the parameter "span", or a disparity in pixels under "from".')
         focus = np.linspace(span[0], span[1], self.frames)
         images = refocused(light_field, focus.tolist(), self.aperture)
-        return FocusStack(ArrayFrames([each.pixels for each in images], images[0].encoding), focus, "px")
+        return FocusStack(ComputedFrames(images.__getitem__, len(images)), focus, "px")
 
 
 class EpipolarImage(Estimator):

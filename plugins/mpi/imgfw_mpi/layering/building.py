@@ -7,8 +7,9 @@ import numpy as np
 from imgfw_mpi.layering.slicing import sliced
 from imgfw_mpi.lens_settings import USUAL_F_NUMBER, as_sweep, f_numbers_of, focus_of, is_directed
 from imgfw_mpi.reblurring import blur_scale
+from imgfw_mpi.smoothing import smoothed
 from imgfw_mpi.types.planes import Planes, Unit
-from imgfw_sdk import Depth, Disparity, FocusStack, Image, InputError
+from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, InputError
 from imgfw_sdk.arrays import FloatArray, quantised
 from imgfw_sdk.pictures import fitted, thinned
 from imgfw_sdk.pyramids import resized, without_gaps
@@ -16,6 +17,7 @@ from imgfw_sdk.transfer import linear_to_srgb
 from imgfw_sdk.types.maps import require_same_size
 
 USUAL_BLUR = 0.012  # Of the longer side: the radius between the ends of the scene, where no stack shows it.
+STRAY = 0.2  # The percentage of pixels at each end of the depths that is too few to have planes of its own.
 
 
 def inverse_depth(given: Disparity | Depth) -> tuple[FloatArray, Unit]:
@@ -52,21 +54,46 @@ def _measured_blur(stack: FocusStack, image: Image, values: FloatArray) -> float
     return blur_scale(image, [stack.frames.image(index) for index in ends], choices)
 
 
-def planes_of(image: Image, given: Disparity | Depth, stack: FocusStack | None, count: int, side: int) -> Planes:
-    """`count` planes at even steps of inverse depth. With a `stack`, `given` is in the units of its focus."""
-    require_same_size(image=image.pixels, map=given.values)
+def _trusted(values: FloatArray, confidence: FloatArray, image: Image) -> FloatArray:
+    """`values`, with the unsure ones taken from sure ones nearby that look alike, and inside the sure ones' range."""
+    weights = thinned(confidence) ** 2 + 1e-6
+    far, near = np.percentile(thinned(values), (STRAY, 100 - STRAY), weights=weights, method="inverted_cdf").tolist()
+    places, _ = smoothed(((values - far) / (near - far or 1)).clip(0, 1), confidence, image)
+    return np.asarray(far + (near - far) * places)
+
+
+def planes_of(
+    image: Image,
+    given: Disparity | Depth,
+    confidence: Confidence | None,
+    stack: FocusStack | None,
+    blur_px: float | None,
+    count: int,
+    side: int,
+) -> Planes:
+    """`count` planes at even steps of inverse depth. With a `stack`, `given` is in the units of its focus.
+
+    `blur_px` is in the image's pixels.
+    """
+    require_same_size(image=image.pixels, map=given.values, **({"confidence": confidence.values} if confidence else {}))
     small, (values, unit) = _storable(image, side), inverse_depth(given)
     if not np.isfinite(values).any():
         raise InputError("The depth or disparity map has no values.")
-    values = without_gaps(values[..., None])[..., 0]
-    far, near = np.percentile(thinned(values), (0.2, 99.8)).tolist()
-    values, span = resized(values, small.pixels.shape), near - far or 1
+    values = resized(without_gaps(values[..., None])[..., 0], small.pixels.shape)
+    if confidence:
+        values = _trusted(values, resized(np.nan_to_num(confidence.values), values.shape), small)
+    far, near = np.percentile(thinned(values), (STRAY, 100 - STRAY)).tolist()
+    span = near - far or 1
     layers = sliced(small.pixels, np.clip((values - far) * ((count - 1) / span), 0, count - 1), count)
     blur, f_number = USUAL_BLUR * max(small.pixels.shape) / span, USUAL_F_NUMBER
     if stack:
         require_same_size(image=image.pixels, frame=np.broadcast_to(0, stack.frames.shape))
-        blur, f_number = _measured_blur(stack, small, values), float(f_numbers_of(stack).min())
+        f_number = float(f_numbers_of(stack).min())
         unit = _unit(stack) if is_directed(stack) and np.ptp(focus_of(stack)) else unit
+    if blur_px:
+        blur = blur_px * len(small.pixels) / len(image.pixels)
+    elif stack:
+        blur = _measured_blur(stack, small, values)
     assert small.encoding != "linear"
     return Planes(layers, np.linspace(far, far + span, count), unit, blur, f_number, small.encoding, small.profile)
 

@@ -30,7 +30,7 @@ def _lit(values: Tensor) -> Tensor:
 
 
 def _values(planes: Planes) -> Tensor:
-    light = torch.from_numpy(np.stack([planes.light(index) for index in range(len(planes.layers))])).permute(0, 3, 1, 2)
+    light = torch.from_numpy(np.stack([planes.light(index) for index in range(len(planes.layers))]))
     return torch.cat([(light[:, :3] / light[:, 3:].clamp(min=1e-6)).sqrt(), light[:, 3:]], 1)
 
 

@@ -1,45 +1,94 @@
-"""Photographs of stored planes. Importing this loads torch."""
+"""Photographs of stored planes: the model of `thin_lens.rendered` without its gradients, and many times as fast."""
 
+import math
+
+import cv2
 import numpy as np
-import torch
-from torch import Tensor
 
-from imgfw_mpi.thin_lens import rendered
+from imgfw_mpi.aperture import aperture_points
 from imgfw_mpi.types.planes import Planes
-from imgfw_sdk import InputError, progress
+from imgfw_sdk import InputError, in_threads
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.learning.inference import inference
 
 NEARLY_WHITE = 0.85  # In linear light; pixels over this in all channels are taken to be clipped highlights.
+WIDEST_DISC = 6  # A plane with a larger radius of blur is shrunk first, which softens only the discs' rims.
+LOBES = 3  # Of Lanczos's interpolation.
+RAYS = 2000
 
 
-def _with_highlights(plane: Tensor, gain: float) -> Tensor:
+def blur_radii(
+    planes: Planes, focus: float, f_number: float, sharp_depth: float = 0, blur: float | None = None
+) -> FloatArray:
+    """Each plane's radius of blur in pixels, at the `f_number`, or such that the widest is `blur` of the picture.
+
+    Within `sharp_depth` of the focus, as a share of the planes' range, there is none.
+    """
+    defocus = np.maximum(np.abs(planes.positions - focus) - sharp_depth * np.ptp(planes.positions), 0)
+    if blur is None:
+        return np.asarray(defocus * planes.blur_px * planes.f_number / f_number)
+    return np.asarray(defocus * blur * max(planes.layers.shape[1:3]) / (defocus.max() or 1))
+
+
+def _kernel(radius: float, shift: FloatArray) -> FloatArray:
+    """The mean of the interpolations at points all over a disc."""
+    reach = math.ceil(radius + np.abs(shift).max()) + LOBES - 1
+    gaps = (radius * aperture_points(RAYS) - shift).T[..., None] - np.arange(-reach, reach + 1)
+    across, down = np.sinc(gaps) * np.sinc(gaps / LOBES) * (np.abs(gaps) < LOBES)
+    kernel = np.einsum("ry,rx->yx", down, across)
+    return np.asarray(kernel / kernel.sum(), np.float32)
+
+
+def _blurred(plane: FloatArray, radius: float, shift: FloatArray) -> list[FloatArray]:
+    """The channels of a plane, (4, H, W), under a disc and moved by `shift`. Its edges are continued."""
+    if radius + np.abs(shift).max() < 0.05:
+        return list(plane)
+    factor, (height, width) = max(1, math.ceil(radius / WIDEST_DISC)), plane.shape[1:]
+    kernel = _kernel(math.sqrt(max(0, (radius / factor) ** 2 - (1 - factor**-2))), shift / factor)
+
+    def channel(values: FloatArray) -> FloatArray:
+        if factor == 1:
+            return np.asarray(cv2.filter2D(values, -1, kernel, borderType=cv2.BORDER_REPLICATE))
+        whole = cv2.copyMakeBorder(values, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE)
+        small = cv2.resize(whole, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+        small = cv2.filter2D(small, -1, kernel, borderType=cv2.BORDER_REPLICATE)
+        return np.asarray(cv2.resize(small, whole.shape[::-1])[:height, :width])
+
+    return list(map(channel, plane))
+
+
+def _restore_highlights(plane: FloatArray, gain: float) -> None:
     """The sensor cut lamps and glints down to white. With their light back, they open into bright discs."""
-    whiteness = plane[:3].amin(0) / plane[3].clamp(min=1e-3)
-    clipped = ((whiteness - NEARLY_WHITE) / (1 - NEARLY_WHITE)).clamp(0, 1) ** 2
-    return torch.cat([plane[:3] * (1 + (gain - 1) * clipped), plane[3:]])
+    darkest = plane[:3].min(0)
+    where = np.flatnonzero(darkest > NEARLY_WHITE * plane[3])
+    clipped = ((darkest.ravel()[where] / plane[3].ravel()[where] - NEARLY_WHITE) / (1 - NEARLY_WHITE)) ** 2
+    plane.reshape(4, -1)[:3, where] *= 1 + (gain - 1) * clipped
 
 
 def photographed(
-    planes: Planes, focus: float, f_number: float, viewpoint: tuple[float, float] = (0, 0), highlights: float = 1
+    planes: Planes, radii: FloatArray, shifts: FloatArray | None = None, highlights: float = 1
 ) -> FloatArray:
-    """Linear light, (H, W, 3). The `viewpoint` is on the aperture of the planes' own f-number."""
-    defocus, aperture = (planes.positions - focus) * planes.blur_px, planes.f_number / f_number
-    if (reach := np.abs(defocus).max() * (aperture + np.abs(viewpoint).max())) > max(planes.layers.shape[1:3]) / 2:
+    """Linear light, (H, W, 3), with each plane blurred by its radius, (K,), and moved right and down, (K, 2)."""
+    moves = np.zeros((len(radii), 2)) if shifts is None else shifts
+    reaches = radii + np.abs(moves).max(1)
+    if reaches.max() > max(planes.layers.shape[1:3]) / 2:
         raise InputError(
-            f"That would spread a point over {2 * reach:.0f} px, more than the picture. "
+            f"That would spread a point over {2 * reaches.max():.0f} px, more than the picture. "
             f"Stop down, or focus nearer to the planes: {planes.positions[0]:.4g} to {planes.positions[-1]:.4g}."
         )
-    with inference() as device:
 
-        def plane(index: int) -> Tensor:
-            light = torch.from_numpy(planes.light(index)).to(device).permute(2, 0, 1)
-            # A highlight in focus must stay as it is.
-            return _with_highlights(light, min(highlights, max(1, (defocus[index] * aperture) ** 2)))
+    def front(index: int) -> tuple[tuple[slice, slice], list[FloatArray]]:
+        box = planes.extent(index, math.ceil(1.5 * reaches[index]) + 2 * LOBES)
+        plane = planes.light(index, box)
+        # A highlight in focus must stay as it is.
+        if (gain := min(highlights, radii[index] ** 2)) > 1:
+            _restore_highlights(plane, gain)
+        return box, _blurred(plane, radii[index], moves[index])
 
-        cameras = (
-            torch.tensor(np.array([each]), dtype=torch.float32, device=device)
-            for each in (defocus, aperture, viewpoint)
-        )
-        light = rendered(map(plane, progress(range(len(defocus)), "Rendering")), *cameras)
-    return light[0].permute(1, 2, 0).clamp(min=0).cpu().numpy()
+    total = np.zeros((4, *planes.layers.shape[1:3]), np.float32)
+    for box, channels in in_threads(front, range(len(radii)), "Rendering"):
+        clear = 1 - channels[3]
+        for behind, channel in zip(total, channels, strict=True):
+            behind[box] *= clear
+            behind[box] += channel
+    # Where one surface crosses several planes, their blurred edges add up to less than opaque.
+    return np.asarray(cv2.merge(list(np.maximum(total[:3], 0) / np.maximum(total[3], 0.01))))

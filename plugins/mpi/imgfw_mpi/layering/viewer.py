@@ -36,6 +36,7 @@ def viewer_page(planes: "Planes") -> str:
         "layers": list(in_threads(picture, list(planes.layers), "Packing layers")),
         "positions": ((planes.positions - far) / span).tolist(),
         "blur": float(planes.blur_px * span / width),
+        "focus": float((planes.position_at(None) - far) / span),
         "fNumber": planes.f_number,
         "map": {"width": seen.shape[1], "values": base64.b64encode(quantised(seen, 8).tobytes()).decode()},
     }

@@ -12,10 +12,10 @@ from imgfw_mpi.lens_settings import as_sweep, f_numbers_of, is_directed, telling
 from imgfw_mpi.networks.evidence import MULTIPLE, evidence_of
 from imgfw_mpi.networks.stack_net import StackNet, as_tensors
 from imgfw_mpi.reblurring import blur_radii
+from imgfw_mpi.smoothing import smoothed
 from imgfw_mpi.stacking.fusion import finished, narrowest, require_several
 from imgfw_mpi.stacking.ordering import is_near_last
 from imgfw_mpi.stacking.pyramid import Pyramid
-from imgfw_mpi.stacking.smoothing import smoothed
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, note
 from imgfw_sdk.arrays import FloatArray

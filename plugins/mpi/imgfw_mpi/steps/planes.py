@@ -1,13 +1,14 @@
 """Steps that make planes, and photograph them."""
 
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from imgfw_mpi.lens_settings import focus_of, is_directed
 from imgfw_mpi.types.planes import MOST_PLANES, Planes
-from imgfw_sdk import Depth, Disparity, Estimator, FocusStack, Image, InputError
+from imgfw_sdk import Confidence, Depth, Disparity, Estimator, FocusStack, Image, InputError
 from imgfw_sdk.trial import as_list
 
 MOST_PIXELS = 1_000_000_000  # Of all planes together.
@@ -15,19 +16,31 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class MakePlanes(Estimator):
-    """Slice a sharp image into planes by its disparity or depth. With its stack, they blur as that lens did."""
+    """Slice a sharp image into planes by its disparity or depth, in any unit.
+
+    With its stack, they blur as that lens did. With a confidence, unsure pixels take the depth of like ones near them.
+    """
 
     count: int = Field(16, ge=2, le=MOST_PLANES, description="How many planes.")
     longest_side: int = Field(2048, ge=16, description="Larger images are shrunk to this.")
+    blur_px: float | None = Field(
+        None, gt=0, description="The blur's radius a unit of disparity; for a light field, the aperture in views."
+    )
 
-    def estimate(self, image: Image, depth: Disparity | Depth, stack: FocusStack | None = None) -> Planes:
+    def estimate(
+        self,
+        image: Image,
+        depth: Disparity | Depth,
+        stack: FocusStack | None = None,
+        confidence: Confidence | None = None,
+    ) -> Planes:
         """The planes."""
         from imgfw_mpi.layering.building import planes_of
 
         height, width, _ = image.pixels.shape
         if self.count * height * width * min(1, self.longest_side / max(height, width)) ** 2 > MOST_PIXELS:
             raise InputError(f"The planes would have over {MOST_PIXELS:,} pixels. Lower count or longest_side.")
-        return planes_of(image, depth, stack, self.count, self.longest_side)
+        return planes_of(image, depth, confidence, stack, self.blur_px, self.count, self.longest_side)
 
 
 class FitPlanes(Estimator):
@@ -64,34 +77,57 @@ class FitPlanes(Estimator):
 class RenderPlanes(Estimator):
     """Photograph planes at any focus and f-number, from a little to one side if you like."""
 
-    focus_at: Annotated[tuple[Share, Share], BeforeValidator(as_list)] = Field(
-        (0.5, 0.5), description="The point to have sharp, as shares of the width and height."
+    focus_at: Annotated[tuple[Share, Share], BeforeValidator(as_list)] | None = Field(
+        None, description="The point to have sharp, as shares of the width and height; else the nearest central thing."
     )
     focus: float | None = Field(None, description="Or the focus in the planes' unit; larger is nearer.")
     distance_m: float | None = Field(None, gt=0, description="Or its distance, if the planes are metric.")
     f_number: float | None = Field(None, gt=0, description="If not set, that of the planes.")
+    blur: float | None = Field(
+        None, ge=0, le=0.1, description="Or the widest blur's radius, as a share of the picture's length: try 0.015."
+    )
+    sharp_depth: Share = Field(0, description="The share of the scene's depth, each side of the focus, to keep sharp.")
     viewpoint: Annotated[tuple[float, float], BeforeValidator(as_list)] = Field(
         (0, 0), description="Right and down, in radii of the aperture at the planes' f-number."
     )
     highlights: float = Field(6, ge=1, description="How much brighter than white clipped pixels were.")
 
     @model_validator(mode="after")
-    def _one_focus(self) -> Self:
-        if self.focus is not None and self.distance_m:
-            raise ValueError('give "focus" or "distance_m", not both')
+    def _each_said_once(self) -> Self:
+        if sum(each is not None for each in (self.focus_at, self.focus, self.distance_m)) > 1:
+            raise ValueError('give only one of "focus_at", "focus" and "distance_m"')
+        if self.f_number and self.blur is not None:
+            raise ValueError('give "f_number" or "blur", not both')
         return self
 
     def estimate(self, planes: Planes) -> Image:
         """The picture, encoded like the layers."""
-        from imgfw_mpi.layering.rendering import photographed
+        from imgfw_mpi.layering.rendering import blur_radii, photographed
 
         if self.distance_m and planes.unit != "1/m":
             raise InputError('These planes have no real distances. Focus with "focus_at" or "focus".')
         focus = 1 / self.distance_m if self.distance_m else self.focus
-        if focus is None:
-            seen = planes.seen_positions(max(1, min(planes.layers.shape[1:3]) // 128))
-            x, y = (round(share * (side - 1)) for share, side in zip(self.focus_at, seen.shape[::-1], strict=True))
-            focus = float(np.median(seen[max(0, y - 1) : y + 2, max(0, x - 1) : x + 2]))
-        return planes.picture(
-            photographed(planes, focus, self.f_number or planes.f_number, self.viewpoint, self.highlights)
-        )
+        focus = planes.position_at(self.focus_at) if focus is None else focus
+        radii = blur_radii(planes, focus, self.f_number or planes.f_number, self.sharp_depth, self.blur)
+        shifts = np.outer((focus - planes.positions) * planes.blur_px, self.viewpoint)
+        return planes.picture(photographed(planes, radii, shifts, self.highlights))
+
+
+@dataclass(frozen=True)
+class Flattened:
+    """`disparity` is in the planes' unit if that is pixels, and otherwise relative."""
+
+    image: Image
+    disparity: Disparity
+
+
+class FlattenPlanes(Estimator):
+    """Look at planes through a pinhole: their sharp image and its disparity."""
+
+    def estimate(self, planes: Planes) -> Flattened:
+        """Both at the planes' size."""
+        from imgfw_mpi.layering.rendering import photographed
+
+        light = photographed(planes, np.zeros_like(planes.positions))
+        unit: Literal["px", "relative"] = "px" if planes.unit == "px" else "relative"
+        return Flattened(planes.picture(light), Disparity(planes.seen_positions(), unit))

@@ -16,6 +16,7 @@ from imgfw_sdk.transfer import decoded
 
 MOST_PLANES = 128
 INDEX = "planes.json"
+SUBJECT = 0.3  # Of the middle of the picture, the share that a subject is taken to fill.
 
 Unit = Literal["1/m", "px", "relative"]
 
@@ -57,10 +58,25 @@ class Planes(Data):
         if (np.diff(self.positions) < 0).any():
             raise ValueError("The positions must rise from far to near.")
 
-    def light(self, index: int) -> FloatArray:
-        """One plane as linear light times alpha, and alpha, (H, W, 4)."""
-        alpha = unit_range(self.layers[index, ..., 3:])
-        return np.dstack([decoded(self.layers[index, ..., :3], self.encoding) * alpha, alpha])
+    def extent(self, index: int, margin: int = 0) -> tuple[slice, slice]:
+        """The rows and columns beyond which, by `margin` pixels, a plane is clear. They hold a pixel at least."""
+        import cv2
+
+        left, top, width, height = cv2.boundingRect((cv2.extractChannel(self.layers[index], 3) > 0).view(np.uint8))
+        return np.s_[
+            max(0, top - margin) : top + height + margin or 1, max(0, left - margin) : left + width + margin or 1
+        ]
+
+    def light(self, index: int, box: tuple[slice, slice] = np.s_[:, :]) -> FloatArray:
+        """One plane, or a part of it, as linear light times alpha, and then alpha, (4, H, W)."""
+        import cv2
+
+        *colours, alpha = cv2.split(self.layers[index][box])
+        light = np.empty((4, *alpha.shape), np.float32)
+        light[3] = unit_range(alpha)
+        for target, colour in zip(light, colours, strict=False):
+            np.multiply(decoded(colour, self.encoding), light[3], out=target)
+        return light
 
     def picture(self, light: FloatArray) -> Image:
         """Linear `light` as an image that is encoded like the layers."""
@@ -72,6 +88,18 @@ class Planes(Data):
         for layer, position in zip(self.layers, self.positions.tolist(), strict=True):
             seen += unit_range(layer[::every, ::every, 3]) * (position - seen)
         return seen
+
+    def position_at(self, point: tuple[float, float] | None) -> float:
+        """The position of what shows at a `point`, given as shares of the width and height.
+
+        With no point it is that of the subject: as in a camera's autofocus, the nearest large thing about the middle.
+        """
+        seen = self.seen_positions(max(1, min(self.layers.shape[1:3]) // 128))
+        if point is None:
+            middle = seen[tuple(slice(side // 4, side - side // 4) for side in seen.shape)]
+            return float(np.quantile(middle, 1 - SUBJECT / 2, method="nearest"))
+        x, y = (round(share * (side - 1)) for share, side in zip(point, seen.shape[::-1], strict=True))
+        return float(np.median(seen[max(0, y - 1) : y + 2, max(0, x - 1) : x + 2]))
 
     @classmethod
     def read(cls, folder: Path | str) -> Self:
