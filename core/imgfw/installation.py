@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 # The folders under plugins/ in imgfw's repository.
-OWN_PLUGINS = ("lightfield", "photometric", "mpi", "flicker")
+OWN_PLUGINS = ("lightfield", "photometric", "mpi", "flicker", "autofocus")
 
 
 def versions(distributions: Iterable[str]) -> dict[str, str]:
@@ -24,6 +24,22 @@ def versions(distributions: Iterable[str]) -> dict[str, str]:
                 with suppress(metadata.PackageNotFoundError):
                     found[name.replace("_", "-")] = metadata.version(name)
     return found
+
+
+def version_misfit(distribution: str) -> str | None:
+    """Why a plugin's `distribution` cannot run on this version of imgfw, by its own requirements; None if it can."""
+    from importlib import metadata
+
+    with suppress(metadata.PackageNotFoundError):
+        asked = [line for line in metadata.requires(distribution) or [] if re.match(r"(?i)imgfw(?![\w.-])", line)]
+        version = metadata.version("imgfw")
+        if set(asked) - {f"imgfw=={version}"}:  # Our own plugins' form spares every command this import.
+            from packaging.requirements import Requirement
+
+            for each in map(Requirement, asked):
+                if (not each.marker or each.marker.evaluate()) and not each.specifier.contains(version, True):
+                    return f"it needs imgfw{each.specifier}, but this is imgfw {version}"
+    return None
 
 
 def pip_arguments(plugin: str, origin: dict[str, Any] | None) -> str:

@@ -11,7 +11,7 @@ import pluggy
 
 from imgfw import hooks
 from imgfw.errors import InputError, nearest
-from imgfw.installation import OWN_PLUGINS, install_advice
+from imgfw.installation import OWN_PLUGINS, install_advice, version_misfit
 from imgfw.runtime import note
 from imgfw.steps import Step, check_definition
 
@@ -39,6 +39,9 @@ class Registry:
         """Add the plugin that `load` gives, or note why that failed."""
         owner = distribution or name
         try:
+            if distribution and (misfit := version_misfit(distribution)):
+                self.problems[name] = f'Plugin "{name}" ({owner}) was not loaded: {misfit}. Upgrade the older one.'
+                return
             plugin = load()
             self._manager.register(plugin, f"{owner}:{name}")
             offers: list[dict[str, Any]] = [

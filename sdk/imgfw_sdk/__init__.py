@@ -8,10 +8,11 @@ from imgfw.runtime import note, progress, thread_count
 from imgfw.steps import Capture, Estimator, Evaluator, Step
 from imgfw_sdk.files.folders import find_file, image_files
 from imgfw_sdk.frames import ArrayFrames, ComputedFrames, FileFrames, Frames, in_threads
+from imgfw_sdk.recipes import recipes_in
 from imgfw_sdk.types.captures import Clip, DualPixelPair, FocusStack, LightField, LitImages
 from imgfw_sdk.types.geometry import Camera, PointCloud
 from imgfw_sdk.types.image import Image
-from imgfw_sdk.types.maps import Confidence, Depth, Disparity, ErrorMap, Map, Mask, Normals
+from imgfw_sdk.types.maps import Confidence, Depth, Disparity, DisparityEstimate, ErrorMap, Map, Mask, Normals
 
 __all__ = [
     "ArrayFrames",
@@ -24,6 +25,7 @@ __all__ = [
     "Data",
     "Depth",
     "Disparity",
+    "DisparityEstimate",
     "DualPixelPair",
     "ErrorMap",
     "Estimator",
@@ -49,6 +51,7 @@ __all__ = [
     "nearest",
     "note",
     "progress",
+    "recipes_in",
     "run",
     "thread_count",
 ]

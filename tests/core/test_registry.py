@@ -28,6 +28,20 @@ def test_a_plugin_that_fails_to_import_is_named_and_the_others_work():
     assert b'Plugin "broken" (broken) failed to load: ModuleNotFoundError' in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("asked", "fits"),
+    [("imgfw<0.1", False), ("IMGFW[raw] (>=9)", False), ("imgfw>=0.1", True), ("imgfw>=9; extra == 'next'", True)],
+)
+def test_a_plugin_for_another_version_is_refused_by_name_and_not_imported(registry, asked, fits, tmp_path, monkeypatch):
+    Path("old_plugin-1.0.dist-info").mkdir()
+    Path("old_plugin-1.0.dist-info/METADATA").write_text(f"Requires-Dist: imgfw-extras<0\nRequires-Dist: {asked}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    loaded = []
+    registry.add("old", lambda: loaded.append("old") or ModuleType("old"), "old-plugin")
+    assert bool(loaded) == fits
+    assert fits or '"old" (old-plugin) was not loaded: it needs imgfw' in registry.why_missing("old.step", [])
+
+
 def test_a_step_of_a_broken_plugin_gives_the_reason(registry, run_toy):
     registry.add("bad", plugin(imgfw_steps=lambda: 1 / 0))
     assert run_toy()["second.number"].value == 30

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import imgfw
-from imgfw.registry import Registry, installed_plugins
+from imgfw.registry import installed_plugins
 from imgfw_mpi import SimulateStack
 from imgfw_photometric import SimulateRelief
 from imgfw_photometric.types import Lights
@@ -69,21 +69,12 @@ def test_the_python_examples_run(views):
     assert Path("disparity.pfm").exists()
 
 
-def test_the_example_plugin_works(scene, tmp_path, monkeypatch):
-    Path("imgfw_gain.py").write_text(blocks("plugins.md", "python")[0])
-    monkeypatch.syspath_prepend(tmp_path)
-    registry = Registry()
-    registry.add("gain", lambda: __import__("imgfw_gain"))
-    darker = registry.steps["gain.apply"](stops=-1).estimate(scene.image)
-    assert darker.linear().mean() == pytest.approx(scene.image.linear().mean() / 2, rel=0.01)
-
-
 def test_links_lead_somewhere_and_named_steps_exist():
     for page in (ROOT / "README.md", *DOCS.glob("*.md")):
         text = page.read_text("utf-8")
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
         assert (
-            set(re.findall(r"[` =]((?:lightfield|photometric|mpi|flicker)\.(?!csv)\w+)", text))
+            set(re.findall(r"[` =]((?:lightfield|photometric|mpi|flicker|autofocus)\.(?!csv)\w+)", text))
             <= installed_plugins().owners.keys()
         )

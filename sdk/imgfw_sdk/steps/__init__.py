@@ -1,7 +1,10 @@
-"""The general steps, registered as any plugin's are."""
+"""The general steps and commands, registered as any plugin's are."""
+
+import click
 
 from imgfw.hooks import hookimpl
 from imgfw.steps import Step
+from imgfw_sdk.new_plugin import new_plugin
 from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
 from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask, ReadNormals
 from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreImage, ScoreNormals
@@ -37,3 +40,9 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "normals.read": ReadNormals,
         "normals.score": ScoreNormals,
     }
+
+
+@hookimpl
+def imgfw_commands() -> dict[str, click.Command]:
+    """`imgfw new-plugin`."""
+    return {"new-plugin": new_plugin}

@@ -93,6 +93,14 @@ class Confidence(Map):
         return (0, 1), "viridis", "0 is a guess, 1 is sure"
 
 
+@dataclass(frozen=True)
+class DisparityEstimate:
+    """What a step gives to stand in for any other that estimates disparity: its two output ports."""
+
+    disparity: Disparity
+    confidence: Confidence | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class ErrorMap(Map):
     """An estimate less the truth, in `unit`. Its picture spans ±`limit`, or from 0 if it is a size and not `signed`."""
