@@ -1,11 +1,13 @@
 """A plugin on numbers in text files, so that the core is tested with no imaging."""
 
+import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field
 
-from imgfw_sdk import Capture, Data, Estimator, Evaluator, InputError, Panel, hookimpl, note
+from imgfw_sdk import Capture, Data, Estimator, Evaluator, InputError, Panel, hookimpl, note, thread_count
 
 calls = []
 notices = []
@@ -45,6 +47,26 @@ class Read(Capture):
         return Reading(Number(float(file.read_text())), None, Word("<b>word</b>"))
 
 
+class Total(Capture):
+    """Add up the numbers in a folder's files."""
+
+    path: Path
+    careless: bool = False
+
+    def read(self) -> Number:
+        files = (Path(self.path) if self.careless else self.path).glob("*.*")
+        return Number(sum(float(each.read_text()) for each in files))
+
+
+class Spell(Capture):
+    """Read one file, and never a folder."""
+
+    path: Path
+
+    def read(self) -> Word:
+        return Word(self.path.read_text())
+
+
 class Scale(Estimator):
     """Multiply."""
 
@@ -58,6 +80,48 @@ class Scale(Estimator):
             raise KeyboardInterrupt
         note("<script>scaled</script>")
         return Number(number.value * self.factor)
+
+
+CRASH, BUG, HANG = -1, -2, -3
+
+
+class Misbehave(Estimator):
+    """Pass a number on, unless it asks for trouble. A hang leaves the process's id in `signals`, and happens once."""
+
+    signals: str = "."
+
+    def estimate(self, number: Number) -> Number:
+        print("chatter on standard output")
+        if number.value == CRASH:
+            os._exit(9)
+        if number.value == BUG:
+            raise RuntimeError("a bug")
+        if number.value == HANG and not Path(self.signals, "hanging").exists():
+            Path(self.signals, "id").write_text(str(os.getpid()))
+            Path(self.signals, "id").replace(Path(self.signals, "hanging"))
+            time.sleep(60)
+        return number
+
+
+class Slow(Estimator):
+    """Add `error` after a wait, which is a second longer on a process's first call."""
+
+    error: float = 0
+
+    def estimate(self, number: Number) -> Number:
+        time.sleep(0.02 + (self.error == 0 and not calls))
+        calls.append(self.error)
+        return Number(number.value + self.error)
+
+
+class Threads(Evaluator):
+    def evaluate(self, number: Number) -> dict[str, float]:
+        import cv2
+        import threadpoolctl
+        import torch
+
+        blas = max(each["num_threads"] for each in threadpoolctl.threadpool_info())
+        return {"imgfw": thread_count(), "torch": torch.get_num_threads(), "opencv": cv2.getNumThreads(), "blas": blas}
 
 
 class Dial(Scale):
@@ -81,7 +145,8 @@ class Compare(Evaluator):
 
 @hookimpl
 def imgfw_steps():
-    return {f"toy.{kind.__name__.lower()}": kind for kind in (Read, Scale, Dial, Count, Measure, Compare)}
+    kinds = (Read, Total, Spell, Scale, Misbehave, Slow, Threads, Dial, Count, Measure, Compare)
+    return {f"toy.{kind.__name__.lower()}": kind for kind in kinds}
 
 
 @hookimpl

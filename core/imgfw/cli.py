@@ -2,6 +2,8 @@
 
 import errno
 import json
+import os
+import re
 import typing
 from pathlib import Path
 from typing import Any
@@ -9,20 +11,32 @@ from typing import Any
 import click
 
 from imgfw import reference, runner
+from imgfw.batch.running import run_batch
+from imgfw.console import print_batch, print_result, print_row
 from imgfw.errors import InputError
 from imgfw.installation import OWN_PLUGINS, install_advice
-from imgfw.pipeline.targets import REPORT
+from imgfw.output import FULL_DISK
+from imgfw.pipeline.checker import Checker, find_pipeline
 from imgfw.registry import installed_plugins
-from imgfw.report import figure_text
-from imgfw.runtime import Device
+from imgfw.runtime import Device, thread_count
+from imgfw.selection import is_still
 
 _BAD_PATHS = (errno.EACCES, errno.EEXIST, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EROFS)
 
 
-def _as_changes(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _as_changes(_context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if bare := [pair for pair in pairs if "=" not in pair]:
-        raise InputError(f"--set {bare[0]}: write it as STEP.PARAMETER=VALUE.")
+        raise InputError(f"{option.opts[0]} {bare[0]}: write it as STEP.PARAMETER=VALUE.")
     return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _as_choices(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    choices: dict[str, list[str]] = {}
+    for pair in pairs:
+        ((key, values),) = _as_changes(context, option, (pair,)).items()
+        # Commas inside brackets belong to one value, as in [5,5],[9,9].
+        choices.setdefault(key, []).extend(filter(None, map(str.strip, re.split(r",(?![^\[]*\])", values))))
+    return choices
 
 
 set_option = click.option(
@@ -62,8 +76,8 @@ class _Commands(click.Group):
             click.echo(str(error), err=True)
             ctx.exit(2)
         except OSError as error:
-            if error.errno == errno.ENOSPC:
-                raise click.ClickException(str(error)) from error
+            if error.errno in FULL_DISK:
+                raise click.ClickException(f"The result could not be written: {error.strerror}.") from error
             if error.errno not in _BAD_PATHS or error.filename is None:
                 raise
             click.echo(f"{error.filename}: {error.strerror}.", err=True)
@@ -74,30 +88,63 @@ class _Commands(click.Group):
 @click.version_option(package_name="imgfw")
 def main() -> None:
     """Computational imaging from a folder of captures. Try: imgfw demo"""
-
-
-def _print(result: runner.Result, output: Path) -> None:
-    for name, step in result.steps.items():
-        for note in step.notes:
-            click.echo(f"{name}: {note}")
-        if step.figures:
-            click.echo(f"{name}: " + ", ".join(f"{key} {figure_text(value)}" for key, value in step.figures.items()))
-    names = dict.fromkeys(path.relative_to(output).parts[0] for path in result.files)
-    click.echo(f"Wrote {', '.join(names)} in {output}. Open {output / REPORT}")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", str(thread_count()))
 
 
 @main.command()
 @click.argument("pipeline")
-@click.argument("input", required=False)
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @output_option
 @set_option
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="STEP.KEY=A,B",
+    callback=_as_choices,
+    help="Run each value, and compare accuracy and time. May be repeated.",
+)
+@click.option("--batch", is_flag=True, help="Give each input its own folder, even one input or still images.")
+@click.option("-j", "--jobs", type=int, help="Runs at once. Default: one a core, as far as memory goes.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there, which must see the same files.")
 @cache_option
 @device_option
 def run(
-    pipeline: str, input: str | None, output: Path, changes: dict[str, str], no_cache: bool, device: Device
+    pipeline: str,
+    inputs: tuple[str, ...],
+    output: Path,
+    changes: dict[str, str],
+    batch: bool,
+    no_cache: bool,
+    device: Device,
+    **batching: Any,
 ) -> None:
-    """Run a recipe or a pipeline file on INPUT."""
-    _print(runner.run(pipeline, input, output, set=changes, cache=not no_cache, device=device), output)
+    """Run a recipe or a pipeline file on each INPUT. Still images given together are one capture."""
+    captures = _captures(pipeline, inputs, changes, batch)
+    if not (batch or len(captures) > 1 or batching["vary"] or batching["scheduler"]):
+        result = runner.run(pipeline, inputs, output, set=changes, cache=not no_cache, device=device)
+        return print_result(result, output)
+    done = run_batch(
+        pipeline, captures, output, set=changes, cache=not no_cache, device=device, on_row=print_row, **batching
+    )
+    print_batch(done, output)
+    click.get_current_context().exit(1 if done.failed else 0)
+
+
+def _captures(pipeline: str, inputs: tuple[str, ...], changes: dict[str, str], batch: bool) -> list[runner.Input]:
+    stills = [each for each in inputs if is_still(Path(each))]
+    if batch or len(stills) < 2:
+        return list(inputs)
+    registry = installed_plugins()
+    if not Checker(find_pipeline(pipeline, registry), (), changes, registry).takes_several_images():
+        return list(inputs)
+    if len(stills) < len(inputs):
+        other = next(each for each in inputs if not is_still(Path(each)))
+        raise InputError(
+            f"{other}: is given among still images. For one capture, give only its images, or its folder. "
+            "With --batch, each is an input."
+        )
+    click.echo(f"The {len(stills)} images are one capture. With --batch, each is an input.", err=True)
+    return [stills]
 
 
 @main.command()
@@ -113,7 +160,7 @@ def demo(plugin: str | None, output: Path, changes: dict[str, str], no_cache: bo
     if not folders:
         raise InputError(" ".join(["No plugin with a demo is installed.", *map(install_advice, OWN_PLUGINS)]))
     for name, folder in folders.items():
-        _print(runner.run(f"{name}.demo", None, folder, set=changes, cache=not no_cache, device=device), folder)
+        print_result(runner.run(f"{name}.demo", None, folder, set=changes, cache=not no_cache, device=device), folder)
 
 
 @main.command()

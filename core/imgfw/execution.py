@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from imgfw.cache import Cache, step_key
-from imgfw.pipeline.plan import Node, Plan
+from imgfw.errors import InputError
+from imgfw.pipeline.plan import Node, Plan, paths_in
 from imgfw.registry import Registry
 from imgfw.runtime import collected_notes
+from imgfw.selection import Selection
 from imgfw.steps import Capture, call, inputs_of, outputs_of
 
 
@@ -35,6 +37,10 @@ def _perform(node: Node, inputs: dict[str, Any], cache: Cache | None, key: str |
         return Outcome("cached", *stored)
     with collected_notes() as notes:
         outputs = call(node.step, inputs)
+    if any(isinstance(each, Selection) and not each.was_listed for each in paths_in(node.step)):
+        raise InputError(
+            f"{node.use} reads only whole folders. Put the images in a folder of their own, and give that."
+        )
     if cache:
         cache.put(key, (outputs, notes))
     return Outcome("ran", outputs, notes)

@@ -4,20 +4,28 @@ import functools
 import hashlib
 import json
 import os
-import platform
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from imgfw.runtime import progress, thread_count
+from imgfw.selection import Selection
 
 STAGING_PREFIX = ".imgfw-"
+RECORD, REPORT = "run.json", "report.html"
+BATCH_RECORD, BATCH_INDEX = "batch.json", "index.html"
 
 
 def file_hash(path: Path) -> str:
     """SHA-256 of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_hashes(files: list[Path], label: str) -> list[str]:
+    """SHA-256 of each file, on all cores."""
+    with ThreadPoolExecutor(thread_count()) as workers:
+        return list(progress(workers.map(file_hash, files), f"Hashing {label}", len(files)))
 
 
 def value_hash(value: object) -> str:
@@ -27,7 +35,8 @@ def value_hash(value: object) -> str:
 
 def is_result_folder(folder: Path) -> bool:
     """Whether imgfw has written, or is writing, a result in `folder`."""
-    finished = (folder / "run.json").exists() and (folder / "report.html").exists()
+    pairs = (RECORD, REPORT), (BATCH_RECORD, BATCH_INDEX)
+    finished = any((folder / record).exists() and (folder / page).exists() for record, page in pairs)
     return finished or any(folder.glob(STAGING_PREFIX + "*"))
 
 
@@ -51,10 +60,9 @@ def contents_hashes(path: Path) -> dict[str, str]:
     """The hash of a file, or of each file under a folder, by relative name."""
     if not path.is_dir():
         return {path.name: file_hash(path)}
-    files = files_under(path)
-    with ThreadPoolExecutor(thread_count()) as workers:
-        hashes = progress(workers.map(file_hash, files), f"Hashing {path.name}", len(files))
-        return {file.relative_to(path).as_posix(): each for file, each in zip(files, hashes, strict=True)}
+    files = path.files() if isinstance(path, Selection) else files_under(path)
+    names = (file.relative_to(path).as_posix() for file in files)
+    return dict(zip(names, file_hashes(files, path.name), strict=True))
 
 
 @functools.cache
@@ -70,6 +78,6 @@ def package_hash(module: str) -> str:
 
 @functools.cache
 def environment_hash() -> str:
-    """A hash of every installed library's version, and of what decides the best device."""
-    libraries = sorted(each.name for folder in sys.path for each in Path(folder).glob("*.*-info"))
-    return value_hash([libraries, sys.version, platform.node(), os.environ.get("CUDA_VISIBLE_DEVICES")])
+    """A hash of the versions of Python and of every installed library."""
+    libraries = {each.name for folder in sys.path for each in Path(folder).glob("*.*-info")}
+    return value_hash([sorted(libraries), sys.version])

@@ -1,20 +1,28 @@
 """report.html: one page, with its pictures inside, that shows a run to someone who was not there."""
 
 import base64
+import functools
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from imgfw.data import Data, Panel
 from imgfw.execution import Outcome
+from imgfw.fingerprints import REPORT
 from imgfw.pipeline.plan import Plan, paths_in
 from imgfw.steps import Capture
 
+if TYPE_CHECKING:
+    import jinja2
+
 MOST_OF_A_LIST = 12
+THUMBNAILS = ("thumbnail.png", "thumbnail.jpg")
 
 
-def figure_text(value: float) -> str:
+def figure_text(value: float | None) -> str:
     """A figure to four significant digits, or in full if it is large."""
+    if value is None:
+        return ""
     return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
 
 
@@ -41,20 +49,33 @@ def _parameters(plan: Plan, name: str) -> dict[str, object]:
     }
 
 
-def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, Any]) -> str:
-    """The page for a run; `record` is what goes into its run.json."""
+@functools.cache
+def _templates() -> "jinja2.Environment":
     import jinja2
 
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("imgfw"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "figure": figure_text}
+    return environment
+
+
+def write_page(path: Path, **values: object) -> None:
+    """Fill the template that is named like `path`. All text among `values` stays text."""
+    path.write_text(_templates().get_template(path.name).render(values), "utf-8", "replace")
+
+
+def write_report(
+    folder: Path, plan: Plan, outcomes: dict[str, Outcome], record: dict[str, Any], thumbnail: bool
+) -> None:
+    """Write the page of a run, and if asked, the picture of its first saved result. `record` is its run.json."""
     sections: dict[str, dict[Panel, tuple[str, str, Panel]]] = {"Results": {}, "Inputs": {}}
     for name, outcome in outcomes.items():
         section = sections["Inputs" if isinstance(plan.nodes[name].step, Capture) else "Results"]
         for entry in _panels(name, outcome):
             section.setdefault(replace(entry[2], caption=""), entry)  # The same picture is shown once.
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("imgfw"), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "figure": figure_text}
-    return environment.get_template("report.html").render(
+    write_page(
+        folder / REPORT,
         title=Path(plan.name).name,
         subject=", ".join(path.name for path in plan.paths),
         sections=sections,
@@ -63,3 +84,9 @@ def render_report(plan: Plan, outcomes: dict[str, Outcome], record: dict[str, An
         seconds=sum(each.seconds for each in outcomes.values()),
         record=record,
     )
+    if thumbnail and (shown := [entry for section in sections.values() for entry in section.values()]):
+        panel = next((each for target in plan.targets for _, port, each in shown if port == str(target.source)), None)
+        panel = panel or shown[0][2]
+        file = folder / THUMBNAILS[panel.media_type != "image/png"]
+        if not file.exists():
+            file.write_bytes(panel.picture)

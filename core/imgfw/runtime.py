@@ -33,7 +33,10 @@ def use_device(device: Device) -> Iterator[None]:
 def thread_count() -> int:
     """How many threads to work with: OMP_NUM_THREADS, as in torch, or else one a core."""
     setting = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(setting)) if setting.isdigit() else os.cpu_count() or 1
+    if setting.isdigit():
+        return max(1, int(setting))
+    # A cluster's job may use only some of its machine's cores.
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

@@ -1,5 +1,6 @@
 """The three interfaces. A step's fields are its parameters; its method's annotations are its ports."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -42,14 +43,21 @@ def _method(kind: type[Step]) -> Callable[..., Any]:
     return method
 
 
+@functools.cache
 def inputs_of(kind: type[Step]) -> dict[str, Port]:
     """A step's input ports by name."""
     return input_ports(_method(kind))
 
 
+@functools.cache
 def outputs_of(kind: type[Step]) -> dict[str, Port]:
     """A step's output ports by name."""
     return output_ports(_method(kind))
+
+
+def takes_several_images(kind: type[Step]) -> bool:
+    """Whether a step reads a folder of images, which is so if it gives data that is saved as a folder."""
+    return any("/" in getattr(each, "formats", ()) for port in outputs_of(kind).values() for each in port.kinds)
 
 
 def check_definition(kind: type[Step]) -> None:

@@ -1,10 +1,13 @@
+import os
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import imgfw
 import toy_plugin
-from imgfw.registry import Registry
+from imgfw.registry import Registry, installed_plugins
 
 PIPELINE = """\
 input: number.txt
@@ -23,6 +26,53 @@ steps:
 save:
   result.txt: second
 """
+
+
+BATCH_PIPELINE = """\
+steps:
+  read: {use: toy.read, with: {path: $input}}
+  first: {use: toy.misbehave, from: {number: read.number}}
+  second: {use: toy.scale, from: {number: first}}
+  score: {use: toy.compare, from: {estimate: second, truth: read.number}}
+save:
+  result.txt: second
+"""
+
+
+@pytest.fixture
+def toy_inputs(tmp_path_factory, monkeypatch):
+    """Installs the toy plugin for worker processes too, and writes b.yaml, which doubles. Gives a writer of inputs."""
+    site = tmp_path_factory.mktemp("site")
+    (site / "toy-1.dist-info").mkdir()
+    (site / "toy-1.dist-info/entry_points.txt").write_text("[imgfw.plugins]\ntoy = toy_plugin\n")
+    (site / "toy-1.dist-info/METADATA").write_text("Name: toy\nVersion: 1\n")
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(Path(toy_plugin.__file__).parent)]))
+    Path("b.yaml").write_text(BATCH_PIPELINE)
+
+    def write(numbers):
+        for name, number in numbers.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(str(number))
+        return list(numbers)
+
+    installed_plugins.cache_clear()
+    yield write
+    installed_plugins.cache_clear()
+
+
+@pytest.fixture
+def hanging_process():
+    """Waits for toy.misbehave to hang, and gives its process."""
+
+    def wait():
+        deadline = time.monotonic() + 60
+        while not Path("hanging").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        return psutil.Process(int(Path("hanging").read_text()))
+
+    return wait
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def test_a_result_folder_inside_the_input_is_not_input(run_toy):
 
 def test_damaged_entries_are_made_again(run_toy):
     run_toy()
-    for entry in Path(os.environ["IMGFW_CACHE_DIR"]).iterdir():
+    for entry in Path(os.environ["IMGFW_CACHE_DIR"]).glob("*.imgfw-step"):
         entry.write_bytes(entry.read_bytes()[:20])
     assert run_toy()["second.number"].value == 30
 

@@ -1,50 +1,60 @@
 """Checks a whole pipeline before anything runs, and reports all its faults at once."""
 
 import graphlib
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from imgfw.errors import InputError, nearest
-from imgfw.pipeline.document import Place, complaints, read_pipeline
-from imgfw.pipeline.parameters import typed_value, with_absolute_paths
+from imgfw.pipeline.document import PipelineFile, Place, Source, complaints, read_pipeline
+from imgfw.pipeline.parameters import file_lists, typed_value, with_absolute_paths
 from imgfw.pipeline.plan import Link, Node, Plan, Target, paths_in
 from imgfw.pipeline.targets import checked_target
 from imgfw.ports import Port
 from imgfw.registry import Registry
-from imgfw.steps import Step, inputs_of, outputs_of
+from imgfw.steps import Step, inputs_of, outputs_of, takes_several_images
 
 INPUT = "$input"
+MOST_FAULTS = 30
+
+
+def find_pipeline(name: str | Path, registry: Registry) -> tuple[PipelineFile, Source]:
+    """The contents of a recipe or a pipeline file."""
+    return read_pipeline(registry.pipeline_file(name), str(name))
 
 
 class Checker:
     """Turns one pipeline into a plan.
 
-    `changes` maps "STEP.PARAMETER" or "STEP.use" to a value. Unless `needs_input`, a pipeline
-    with no value for $input passes, since a run may give one.
+    `input` is no path, one, or the images of one capture. `changes` maps "STEP.PARAMETER" or "STEP.use" to a value;
+    the `varied` ones come from --vary. Unless `needs_input`, a pipeline with no value for $input passes, since a run
+    may give one.
     """
 
     def __init__(
         self,
-        pipeline: str | Path,
-        input: str | Path | None,
+        document: tuple[PipelineFile, Source],
+        input: Sequence[str | Path],
         changes: Mapping[str, object],
         registry: Registry,
         needs_input: bool = True,
+        varied: Container[str] = (),
     ) -> None:
-        self._registry, self._input, self._needs_input = registry, input, needs_input
-        self._file, self._source = read_pipeline(registry.pipeline_file(pipeline), str(pipeline))
+        self._registry, self._input, self._needs_input = registry, list(map(str, input)), needs_input
+        self._file, self._source = document
         self._faults: list[str] = []
+        self._options = {key: f"--{'vary' if key in varied else 'set'} {key}" for key in changes}
         self._changes: dict[str, dict[str, Any]] = {name: {} for name in self._file.steps}
         for key, value in changes.items():
             name, _, parameter = key.partition(".")
             if not parameter:
-                self._faults.append(f"--set {key}: write it as STEP.PARAMETER=VALUE.")
+                self._faults.append(f"{self._options[key]}: write it as STEP.PARAMETER=VALUE.")
             elif name not in self._changes:
-                self._faults.append(f'--set {key}: no step "{name}". {nearest(name, self._changes)}')
+                self._faults.append(f'{self._options[key]}: no step "{name}". {nearest(name, self._changes)}')
             else:
                 self._changes[name][parameter] = value
         self._uses = {name: str(self._changes[name].get("use", each.use)) for name, each in self._file.steps.items()}
@@ -54,17 +64,30 @@ class Checker:
         """The plan, or an InputError with a line for each fault."""
         nodes = {name: node for name in self._file.steps if (node := self._node(name))}
         order, targets = self._order(), self._targets()
-        entries = self._file.steps.values()
-        if self._input is not None and not any(INPUT in each.parameters.values() for each in entries):
-            self._fault(("steps",), f"no step uses {INPUT}, so {self._input} would be ignored.")
+        if self._input and not self._readers():
+            self._fault(("steps",), f"no step uses {INPUT}, so the input would be ignored.")
         if self._faults:
             raise InputError("\n".join(dict.fromkeys(self._faults)))
         return Plan(self._source.label, {name: nodes[name] for name in order if name in nodes}, targets)
 
+    def takes_several_images(self) -> bool:
+        """Whether images given together would be one capture."""
+        return all(name in self._kinds and takes_several_images(self._kinds[name]) for name in self._readers())
+
+    def _readers(self) -> list[str]:
+        """The steps that get the input."""
+        return [
+            name
+            for name, entry in self._file.steps.items()
+            if any(value == INPUT and key not in self._changes[name] for key, value in entry.parameters.items())
+        ]
+
     def _fault(self, place: Place, text: str) -> None:
         key = place[3:4] if place[2:3] == ("with",) else place[2:3]
-        changed = place[0] == "steps" and key and key[0] in self._changes[str(place[1])]
-        self._faults.append(f"{f'--set {place[1]}.{key[0]}' if changed else self._source.at(place)}: {text}")
+        option = place[0] == "steps" and key and self._options.get(f"{place[1]}.{key[0]}")
+        self._faults.append(f"{option or self._source.at(place)}: {text}")
+        if len(self._faults) >= MOST_FAULTS:
+            raise InputError("\n".join([*self._faults, "The rest was not checked."]))
 
     def _swapped(self, name: str) -> bool:
         return name in self._uses and self._uses[name] != self._file.steps[name].use
@@ -87,25 +110,32 @@ class Checker:
             values = {key: value for key, value in values.items() if key in kind.model_fields}
         typed = {k: typed_value(kind, k, v) for k, v in self._changes[name].items() if k != "use"}
         inputs = [key for key, value in values.items() if value == INPUT and key not in typed]
-        given = self._file.input if self._input is None else self._input
-        if inputs and given is None and self._needs_input:
+        given = self._input or self._file.input or []
+        if inputs and not given and self._needs_input:
             self._fault((*place, inputs[0]), f"needs an input: imgfw run {self._source.label} INPUT")
-        values |= {**typed, **dict.fromkeys(inputs, "." if given is None else str(given))}
+        values |= {**typed, **dict.fromkeys(inputs, given if len(given) > 1 else next(iter(given), "."))}
+        lists, from_user = file_lists(kind, values), {*typed, *(inputs if self._input else ())}
         try:
-            step = kind.model_validate(values)
+            step = kind.model_validate(values | dict.fromkeys(lists, "."))
+            step = with_absolute_paths(step, self._source.folder, from_user, lists)
         except ValidationError as error:
             for inner, text in complaints(error, "parameter", list(kind.model_fields)):
                 self._fault((*place, *inner), f'step "{name}": {text}')
             return None
-        from_user = {*typed, *(inputs if self._input is not None else ())}
-        step = with_absolute_paths(step, self._source.folder, from_user)
+        except InputError as error:
+            self._path_fault(name, next(iter(lists)), inputs, str(error))
+            return None
         for key, value in step:
-            for path in (path for path in paths_in(value) if not path.exists()):
-                if key in inputs and self._input is not None:
-                    self._faults.append(f"{self._input}: no such file or folder.")
-                else:
-                    self._fault(("input",) if key in inputs else (*place, key), f"{path}: no such file or folder.")
+            for path in (path for path in paths_in(value) if not os.path.exists(path)):
+                shown = self._input[0] if key in inputs and len(self._input) == 1 else path
+                self._path_fault(name, key, inputs, f"{shown}: no such file or folder.")
         return step
+
+    def _path_fault(self, name: str, key: str, inputs: list[str], text: str) -> None:
+        if key in inputs and self._input:
+            self._faults.append(text)
+        else:
+            self._fault(("input",) if key in inputs else ("steps", name, "with", key), text)
 
     def _link(self, text: str, place: Place, wanted: Port | None = None) -> tuple[Link, Port] | None:
         """The port that STEP.PORT names. STEP alone means its only port, or the only one that fits."""

@@ -45,12 +45,17 @@ class SaveEntry(_Strict):
 _LONG_FORM = BeforeValidator(
     lambda value: {"from": value} if isinstance(value, str) else value, json_schema_input_type=str | SaveEntry
 )
+_ONE_OR_MORE = BeforeValidator(
+    lambda value: value if isinstance(value, list | None) else [value], json_schema_input_type=str | list[str] | None
+)
 
 
 class PipelineFile(_Strict):
     """An imgfw pipeline."""
 
-    input: str | None = Field(None, description="What $input stands for, unless a run gives another.")
+    input: Annotated[list[str] | None, _ONE_OR_MORE] = Field(
+        None, description="What $input stands for, unless a run gives another: a path, or the images of one capture."
+    )
     steps: dict[str, StepEntry] = Field(min_length=1)
     save: Annotated[dict[str, Annotated[SaveEntry, _LONG_FORM]], _EMPTY_IF_BLANK] = {}
 
@@ -75,7 +80,8 @@ def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[
     misspelt = {each["loc"][:-1] for each in found if each["type"] == "extra_forbidden"}
     for each in found:
         place, given = each["loc"], repr(each["input"])[:60]
-        name = place[-1] if noun == "key" else place[0] if place else ""
+        names = [part for part in place if isinstance(part, str)] or [""]
+        name = names[-1 if noun == "key" else 0]
         cause = each["msg"].removeprefix("Value error, ").rstrip(".")
         if each["type"] == "extra_forbidden":
             yield place, f'unknown {noun} "{place[-1]}". {nearest(place[-1], known)}'

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from imgfw.pipeline.document import Source, parse_yaml
-from imgfw.steps import Step
+from imgfw.selection import Selection
+from imgfw.steps import Step, takes_several_images
 
 
 def typed_value(kind: type[Step], name: str, value: object) -> object:
@@ -33,6 +34,18 @@ def _anchored(value: Any, folder: Path) -> Any:
     return value
 
 
-def with_absolute_paths(step: Step, folder: Path, typed: set[str]) -> Step:
-    """`step` with its paths taken from `folder`, or from the working directory for the `typed` ones."""
-    return step.model_copy(update={k: _anchored(v, Path() if k in typed else folder) for k, v in step})
+def file_lists(kind: type[Step], values: dict[str, Any]) -> dict[str, list[Path]]:
+    """The `values` that name several files where the step takes one folder of images."""
+    folders = [key for key, field in kind.model_fields.items() if field.annotation in (Path, Path | None)]
+    lists = {key: values[key] for key in folders if isinstance(values.get(key), list) and takes_several_images(kind)}
+    named = (key for key, value in lists.items() if value and all(isinstance(each, str | Path) for each in value))
+    return {key: list(map(Path, lists[key])) for key in named}
+
+
+def with_absolute_paths(step: Step, folder: Path, typed: set[str], lists: dict[str, list[Path]]) -> Step:
+    """`step` with its paths taken from `folder`, or from the working directory for the `typed` ones.
+
+    Each of `lists` becomes a selection.
+    """
+    values = {key: _anchored(value, Path() if key in typed else folder) for key, value in (dict(step) | lists).items()}
+    return step.model_copy(update=values | {key: Selection.of(values[key]) for key in lists})

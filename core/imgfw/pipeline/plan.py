@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from imgfw.selection import chosen_files
 from imgfw.steps import Step
 
 INDEX = "{n}"
@@ -41,6 +42,12 @@ class Node:
     step: Step
     sources: dict[str, Link]
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The step's parameters, as a pipeline file would give them."""
+        chosen = {key: chosen_files(value) for key, value in self.step if isinstance(value, Path)}
+        return self.step.model_dump(mode="json") | {key: list(map(str, each)) for key, each in chosen.items() if each}
+
 
 @dataclass(frozen=True)
 class Target:
@@ -67,14 +74,15 @@ class Plan:
     @property
     def paths(self) -> list[Path]:
         """The files and folders that the steps read."""
-        return list(dict.fromkeys(paths_in([node.step for node in self.nodes.values()])))
+        paths = paths_in([node.step for node in self.nodes.values()])
+        return list({(path, *chosen_files(path)): path for path in paths}.values())
 
     def as_pipeline(self) -> dict[str, Any]:
         """The pipeline with every default filled in; it runs as it is."""
         steps = {
             name: {
                 "use": node.use,
-                "with": node.step.model_dump(mode="json"),
+                "with": node.parameters,
                 "from": {port: str(link) for port, link in node.sources.items()},
             }
             for name, node in self.nodes.items()

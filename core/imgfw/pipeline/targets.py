@@ -10,11 +10,10 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from imgfw.data import Data
 from imgfw.errors import InputError, nearest
+from imgfw.fingerprints import RECORD, REPORT
 from imgfw.pipeline.document import complaints
 from imgfw.pipeline.plan import INDEX, Target
 from imgfw.ports import Port
-
-RECORD, REPORT = "run.json", "report.html"
 
 
 def stays_inside(name: str) -> bool:

@@ -1,0 +1,1 @@
+"""Many runs of one pipeline: over several inputs, several variants, or both."""
