@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := . $(wildcard plugins/*)
 
-.PHONY: setup demo test lint dist bench
+.PHONY: setup demo test lint dist reference bench
 
 setup: .venv/installed
 
@@ -26,6 +26,9 @@ dist: setup
 	rm -rf dist
 	for package in $(PACKAGES); do $(BIN)/python -m build --outdir dist $$package > /dev/null || exit 1; done
 	$(BIN)/twine check --strict dist/*
+
+reference: setup
+	$(BIN)/imgfw reference docs/steps.md
 
 # Peers get an environment of their own, so that their requirements cannot change ours.
 .venv-peers/installed: constraints.txt tests/benchmarks/peers.txt

@@ -1,4 +1,4 @@
-"""Help and JSON Schema, derived from the steps' classes and the recipes' files."""
+"""Help, the step reference and JSON Schema, derived from the steps' classes and the recipes' files."""
 
 import inspect
 import json
@@ -33,29 +33,71 @@ def _type_text(schema: dict[str, Any]) -> str:
         return " or ".join(_type_text(each) for each in schema["anyOf"] if each.get("type") != "null")
     if "enum" in schema or "const" in schema:
         return " | ".join(map(str, schema.get("enum") or [schema["const"]]))
+    if "items" in schema:
+        return f"list of {_type_text(schema['items'])}"
     if "prefixItems" in schema:
         return f"[{', '.join(map(_type_text, schema['prefixItems']))}]"
     signs = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
-    limits = [f"{sign} {schema[key]:g}" for key, sign in signs.items() if key in schema]
-    return " ".join([schema.get("format") or schema.get("type", "value"), *limits])
+    limits = [f"{sign} {schema[key]:.12g}" for key, sign in signs.items() if key in schema]
+    return f"{schema.get('format') or schema.get('type', 'value')} {' and '.join(limits)}".strip()
+
+
+def _parameters(kind: type[Step]) -> dict[str, tuple[str, str, str]]:
+    """Each parameter's description, type and default."""
+    schema = kind.model_json_schema()
+    return {
+        key: (
+            field.get("description", ""),
+            _type_text(field),
+            "required" if key in schema.get("required", ()) else json.dumps(field.get("default")),
+        )
+        for key, field in schema["properties"].items()
+    }
+
+
+def _ports(kind: type[Step]) -> dict[str, dict[str, str]]:
+    """The type of each input and each output."""
+    return {
+        heading: {key: f"{port}{', or none' * port.optional}" for key, port in ports.items()}
+        for heading, ports in {"Inputs (from)": inputs_of(kind), "Outputs": outputs_of(kind)}.items()
+    }
 
 
 def _step_help(name: str, kind: type[Step], owner: str) -> str:
-    schema, parameters = kind.model_json_schema(), {}
-    for key, field in schema["properties"].items():
-        default = "required" if key in schema.get("required", ()) else f"default {json.dumps(field.get('default'))}"
-        parameters[key] = f"{field.get('description', '')} ({_type_text(field)}; {default})".strip()
-    inputs, outputs = (
-        {key: f"{port}{', or none' * port.optional}" for key, port in ports.items()}
-        for ports in (inputs_of(kind), outputs_of(kind))
-    )
+    parameters = {
+        key: f"{text} ({type_text}; {'default ' * (default != 'required')}{default})".strip()
+        for key, (text, type_text, default) in _parameters(kind).items()
+    }
     lines = [
         f"{name}, from {owner}; in Python, {kind.__module__}.{kind.__name__}",
         "",
         inspect.cleandoc(kind.__doc__ or ""),
     ]
-    for heading, rows in {"Parameters (with)": parameters, "Inputs (from)": inputs, "Outputs": outputs}.items():
+    for heading, rows in {"Parameters (with)": parameters, **_ports(kind)}.items():
         lines += ["", heading, *_table(rows)] if rows else []
+    return "\n".join(lines)
+
+
+def _step_section(name: str, kind: type[Step]) -> list[str]:
+    lines = [f"### {name}", "", inspect.cleandoc(kind.__doc__ or ""), ""]
+    for heading, ports in _ports(kind).items():
+        lines += [f"- {heading}: {', '.join(f'`{key}` ({text})' for key, text in ports.items())}"] if ports else []
+    lines += [f"- Class: `{kind.__module__}.{kind.__name__}`", ""]
+    if parameters := _parameters(kind):
+        lines += ["| Parameter (with) | Meaning | Type | Default |", "|---|---|---|---|"]
+        for key, cells in parameters.items():
+            lines.append(f"| `{key}` | " + " | ".join(each.replace("|", "\\|") for each in cells) + " |")
+        lines.append("")
+    return lines
+
+
+def step_reference(registry: Registry) -> str:
+    """A Markdown page of every installed step, by the package that has it."""
+    lines = ["# Steps", "", "`imgfw reference FILE` writes this page from the installed steps' classes.", ""]
+    for owner in sorted({registry.owners[name] for name in registry.steps}):
+        names = sorted(name for name in registry.steps if registry.owners[name] == owner)
+        lines += [f"## {owner}", "", ", ".join(f"[{name}](#{name.replace('.', '')})" for name in names), ""]
+        lines += [line for name in names for line in _step_section(name, registry.steps[name])]
     return "\n".join(lines)
 
 

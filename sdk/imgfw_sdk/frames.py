@@ -14,13 +14,12 @@ from imgfw.errors import InputError
 from imgfw.runtime import note, progress, thread_count
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.images import read_header, read_pixels
+from imgfw_sdk.files.limits import require_frames
 from imgfw_sdk.transfer import Encoding
 from imgfw_sdk.types.image import Image
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-MOST_FRAMES = 100_000
 
 
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str, ahead: int | None = None) -> Iterator[R]:
@@ -55,10 +54,6 @@ class Frames(Sequence[Array]):
     @abstractmethod
     def image(self, index: int) -> Image:
         """One frame with its curve, profile and EXIF."""
-
-    def band(self, index: int, top: int, bottom: int) -> Array:
-        """Rows `top` to `bottom` of one frame. No more than that frame is ever in memory."""
-        return self[index][top:bottom].copy()
 
     def require_size(self, path: Path, values: Array, noun: str) -> None:
         """Raise InputError unless `values`, read from `path`, are as tall and wide as the frames, called `noun`."""
@@ -133,9 +128,11 @@ class FileFrames(Frames):
     """
 
     def __init__(self, paths: Sequence[Path], encoding: Encoding | None = None) -> None:
-        if len(paths) > MOST_FRAMES:
-            raise InputError(f"{paths[0].parent}: holds over {MOST_FRAMES:,} images.")
-        headers = dict(zip(paths, in_threads(read_header, paths, "Checking files"), strict=True))
+        require_frames(paths[0].parent, len(paths))
+        headers, count = {}, 0
+        for path, header in zip(paths, in_threads(read_header, paths, "Checking files"), strict=True):
+            headers[path], count = header, count + header.pages
+            require_frames(path.parent, count)
         turn = Counter(each.orientation for each in headers.values()).most_common(1)[0][0]
         if len({each.shape for each in headers.values()}) == 1 and any(
             each.orientation != turn for each in headers.values()

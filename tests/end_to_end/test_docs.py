@@ -28,11 +28,17 @@ def run_commands(page, imgfw_command):
 
 
 @pytest.mark.parametrize("example", sorted(DOCS.glob("examples/*.yaml")), ids=lambda path: path.name)
-def test_an_example_pipeline_runs_every_step(views, example):
-    given, changes = views, {}
-    if example.stem.startswith("planes-"):
+def test_an_example_pipeline_is_sound_and_some_test_runs_it(example):
+    imgfw.check(example)
+    assert any(example.stem.encode() in each.read_bytes() for each in (ROOT / "tests").rglob("test_*.py"))
+
+
+@pytest.mark.parametrize("name", ["left-out-frame", "planes-nine-images", "planes-one-image", "refocus", "score-depth"])
+def test_an_example_pipeline_runs_every_step(views, name):
+    example, given, changes = DOCS / f"examples/{name}.yaml", views, {}
+    if name.startswith("planes-"):
         given, changes = None, {"scene.size": 48, "planes.steps": 4}
-    elif example.stem == "left-out-frame":
+    elif name == "left-out-frame":
         SimulateStack(size=160, steps=4).read().stack.save(given := "frames")
     assert {step.status for step in imgfw.run(example, given, "out", set=changes).steps.values()} == {"ran"}
 
@@ -67,6 +73,11 @@ def test_the_python_examples_run(views):
         exec(code, {})
     assert Path("out/disparity.pfm").exists()
     assert Path("disparity.pfm").exists()
+
+
+def test_the_step_reference_is_current(imgfw_command):
+    imgfw_command("reference", "steps.md")
+    assert (DOCS / "steps.md").read_text("utf-8") == Path("steps.md").read_text("utf-8"), "run: make reference"
 
 
 def test_links_lead_somewhere_and_named_steps_exist():

@@ -19,7 +19,6 @@ def test_file_frames_are_read_when_asked_for_and_pickle_small():
     frames = pickle.loads(stored)
     assert len(stored) < flat(0).pixels.nbytes
     assert [frame[0, 0, 0] for frame in frames] == [3, 99]
-    assert frames.band(0, 10, 15).shape == (5, 80, 1)
 
 
 def test_computed_frames_pickle():

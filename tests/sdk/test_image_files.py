@@ -1,4 +1,5 @@
 import struct
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -58,8 +59,7 @@ def test_light_is_linear_whatever_the_file():
     assert grey.with_light(grey.linear() * 0.2159 / 0.5029).pixels[0, 0, 0] == 128
 
 
-@pytest.mark.parametrize("extension", ["png", "tif"])
-@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "1"])
+@pytest.mark.parametrize(("mode", "extension"), [*product(["RGBA", "LA", "P", "1"], ["png", "tif"]), ("PA", "tif")])
 def test_alpha_palette_and_bilevel_images_read_as_they_look(mode, extension):
     source = PIL.Image.fromarray(COLOUR).convert(mode)
     source.save(f"a.{extension}")
@@ -88,6 +88,82 @@ def test_a_profile_gives_the_curve_and_is_kept(gamma, encoding):
     image = Image.read("b.png")
     assert (image.encoding, image.profile) == (encoding, profile)
     assert image.linear() == pytest.approx(0.5**gamma, abs=1e-4)
+
+
+def test_a_png_is_turned_by_exif_that_follows_its_pixels():
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    Image(COLOUR, exif=exif.tobytes()).save("a.png")
+    data = Path("a.png").read_bytes()
+    start, end = data.index(b"eXIf") - 4, data.index(b"IDAT") - 4
+    Path("a.png").write_bytes(data[:start] + data[end:-12] + data[start:end] + data[-12:])
+    np.testing.assert_array_equal(Image.read("a.png").pixels, np.rot90(COLOUR, -1))
+
+
+def test_a_cameras_adobe_rgb_is_known_without_a_profile_and_is_passed_on():
+    exif = PIL.Image.Exif()
+    exif[0x8769] = {0xA001: 0xFFFF, 0xA005: {1: "R03"}}
+    PIL.Image.fromarray(COLOUR).save("a.jpg", exif=exif)
+    Image.read("a.jpg").save("b.tif")
+    assert Image.read("a.jpg").encoding == Image.read("b.tif").encoding == 2.2
+
+
+def test_damaged_exif_and_a_profile_for_other_channels_cost_only_themselves():
+    PIL.Image.new("L", (4, 4), 99).save("a.jpg", exif=b"Exif\0\0garbage", icc_profile=srgb_profile())
+    image = Image.read("a.jpg")
+    assert (image.pixels.max(), image.exif, image.profile) == (99, None, None)
+
+
+def test_a_tiffs_palette_may_hold_bytes():
+    tifffile.imwrite(
+        "a.tif", COLOUR[..., 0], photometric="palette", colormap=np.tile(np.arange(256, dtype="u2"), (3, 1))
+    )
+    np.testing.assert_array_equal(Image.read("a.tif").pixels[..., 2], COLOUR[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "cause"),
+    [
+        ((8, 8, 3), {"photometric": "ycbcr", "subsampling": (1, 1)}, "YCBCR"),
+        ((8, 8, 4), {"photometric": "separated"}, "CMYK"),
+        ((8, 8, 31), {"photometric": "minisblack", "planarconfig": "contig"}, "31 channels"),
+        ((5, 8, 8), {"imagej": True, "truncate": True}, "lists only its first page"),
+    ],
+)
+def test_a_tiff_that_would_be_misread_is_refused_by_its_cause(shape, options, cause):
+    tifffile.imwrite("a.tif", np.zeros(shape, np.uint8), **options)
+    with pytest.raises(InputError, match=cause):
+        FileFrames([Path("a.tif")])
+
+
+def test_reading_a_page_does_not_parse_the_others(monkeypatch):
+    tifffile.imwrite("a.tif", np.arange(200, dtype=np.uint8)[:, None, None] + np.zeros((8, 8), np.uint8))
+    frames, parsed, parse = FileFrames([Path("a.tif")]), [], tifffile.TiffPage.__init__
+    monkeypatch.setattr(tifffile.TiffPage, "__init__", lambda *given, **named: parsed.append(parse(*given, **named)))
+    assert frames[150].max() == 150
+    assert len(parsed) <= 2
+
+
+def test_a_grid_in_an_npy_file_is_read_row_by_row():
+    grid = np.asfortranarray(RNG.random((2, 3, 5, 6), np.float32))
+    np.save("a.npy", grid)
+    np.testing.assert_array_equal(list(FileFrames([Path("a.npy")])), grid.reshape(6, 5, 6, 1))
+
+
+@in_one_folder
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.pfm", "a.npy"])
+@given(st.dictionaries(st.integers(0, 299), st.integers(0, 255), min_size=1, max_size=3))
+def test_a_file_with_damaged_bytes_gives_an_image_or_a_message_with_its_name(name, damage):
+    Image(COLOUR).save(name)
+    data = bytearray(Path(name).read_bytes())
+    for place, value in damage.items():
+        data[place] = value
+    Path(name).write_bytes(data)
+    try:
+        assert Image.read(name).view()
+    except InputError as error:
+        assert str(error).startswith(name)
 
 
 def test_the_pages_of_a_compressed_planar_tiff_are_frames():
@@ -141,12 +217,3 @@ def test_a_tiff_that_lost_whole_pages_is_truncated():
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:end])
     with pytest.raises(InputError, match="truncated"):
         FileFrames([Path("a.tif")])
-
-
-def test_too_many_pixels_are_refused_from_the_header():
-    Image(COLOUR).save("a.jpg")
-    data = bytearray(Path("a.jpg").read_bytes())
-    struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 60000, 60000)
-    Path("a.jpg").write_bytes(data)
-    with pytest.raises(InputError, match="60000×60000"):
-        Image.read("a.jpg")

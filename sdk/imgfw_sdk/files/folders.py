@@ -23,9 +23,9 @@ def natural_order(path: Path) -> list[str | int]:
 
 
 def stem_of(name: str) -> str:
-    """A name in a list, without its folders, as any system writes them, its extension or its letter case."""
+    """A name in a list, without its folders, as any system writes them, its extension, case or spacing."""
     plain = unicodedata.normalize("NFKC", PureWindowsPath(name).name).casefold()  # macOS stores accents apart.
-    return re.sub(r"\.[a-z]\w{1,3}$", "", plain)
+    return re.sub(r"\.[a-z]\w{1,3}$", "", " ".join(plain.split()))
 
 
 def image_files(folder: Path) -> list[Path]:

@@ -13,7 +13,10 @@ ORIENTATION_TAG = 0x0112
 
 @dataclass(frozen=True)
 class Header:
-    """`shape` is (H, W, C) as stored, before `orientation`, EXIF's number from 1 to 8, turns it."""
+    """`shape` is (H, W, C) as stored, before `orientation`, EXIF's number from 1 to 8, turns it.
+
+    `offsets` has where each page begins, for a format whose pages can otherwise be found only one after another.
+    """
 
     shape: tuple[int, int, int]
     dtype: np.dtype[Any]
@@ -22,6 +25,7 @@ class Header:
     profile: bytes | None = None
     exif: bytes | None = None
     orientation: int = 1
+    offsets: tuple[int, ...] = ()
 
     @property
     def upright_shape(self) -> tuple[int, int, int]:

@@ -13,8 +13,7 @@ import numpy as np
 from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import Header
-
-MOST_PIXELS = 500_000_000
+from imgfw_sdk.files.limits import require_frames, require_pixels
 
 RAW_EXTENSIONS = (".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".raf", ".orf", ".rw2", ".pef", ".srw")
 READERS = {
@@ -43,7 +42,7 @@ def _reader(path: Path) -> Iterator[ModuleType]:
     reader = importlib.import_module(f"imgfw_sdk.files.{name}")
     try:
         yield reader
-    except MemoryError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Each library has its own errors for a bad file.
         cause = " ".join(str(error).split()).rstrip(".") if path.stat().st_size else "it is empty"
@@ -54,19 +53,21 @@ def read_header(path: Path) -> Header:
     """What a file holds, without decoding it. Its type is uint8, uint16 or float32."""
     with _reader(path) as reader:
         header: Header = reader.read_header(path)
-    height, width, _ = header.shape
-    if not 0 < height * width <= MOST_PIXELS:
-        raise InputError(f"{path}: is {width}×{height}; an image has from 1 to {MOST_PIXELS:,} pixels.")
+    height, width, channels = header.shape
+    require_pixels(path, width, height)
+    require_frames(path, header.pages)
     dtype = {"b1": np.uint8, "u1": np.uint8, "u2": np.uint16}.get(header.dtype.str[1:], np.float32)
     if dtype is np.float32 and header.dtype.kind != "f":
         raise InputError(f"{path}: holds {header.dtype}. Save it as unsigned 8 or 16 bits, or as floats.")
-    return dataclasses.replace(header, dtype=np.dtype(dtype))
+    # A profile for other channels, such as CMYK's, would spoil the files that it went on to.
+    fits = header.profile and header.profile[16:20] == (b"RGB " if channels == 3 else b"GRAY")
+    return dataclasses.replace(header, dtype=np.dtype(dtype), profile=header.profile if fits else None)
 
 
 def read_pixels(path: Path, header: Header, page: int = 0) -> Array:
     """One page as stored, upright and without alpha, (H, W, 1 or 3)."""
     with _reader(path) as reader:
-        pixels = np.atleast_3d(reader.read_page(path, page))[..., : header.shape[2]]
+        pixels = np.atleast_3d(reader.read_page(path, header, page))[..., : header.shape[2]]
         if pixels.shape != header.shape:
             raise ValueError(f"its pixels are {pixels.shape}, but its header said {header.shape}")
     if pixels.dtype == bool:

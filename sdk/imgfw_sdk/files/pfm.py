@@ -7,6 +7,7 @@ import numpy as np
 
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import Header
+from imgfw_sdk.files.limits import require_pixels
 
 _COMMENTS = rb"\s+(?:#.*\s+)*"
 _HEADER = re.compile(rb"P([Ff])%b(\d+)\s+(\d+)%b(-?)[\d.e+-]+ *\r?\n" % (_COMMENTS, _COMMENTS))
@@ -19,6 +20,7 @@ def _layout(path: Path) -> tuple[tuple[int, int, int], str, int]:
     if not match:
         raise ValueError("it has no PFM header")
     shape = int(match[3]), int(match[2]), 3 if match[1] == b"F" else 1
+    require_pixels(path, shape[1], shape[0])
     if path.stat().st_size < match.end() + 4 * shape[0] * shape[1] * shape[2]:
         raise ValueError("it is truncated")
     return shape, "<f4" if match[4] else ">f4", match.end()
@@ -29,7 +31,7 @@ def read_header(path: Path) -> Header:
     return Header(_layout(path)[0], np.dtype(np.float32), "linear")
 
 
-def read_page(path: Path, page: int) -> Array:
+def read_page(path: Path, header: Header, page: int) -> Array:
     """The values, top row first."""
     shape, dtype, offset = _layout(path)
     return np.fromfile(path, dtype, int(np.prod(shape)), offset=offset).reshape(shape)[::-1]

@@ -3,19 +3,48 @@
 import io
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, JpegImagePlugin, PngImagePlugin
+from PIL.ExifTags import IFD, Interop
 
 from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header
-from imgfw_sdk.files.profiles import stored_encoding
+from imgfw_sdk.files.profiles import adobe_rgb_profile, stored_encoding
 
 PNG_SIGNATURE = b"\x89PNG"
 PNG_HEAD = 33  # Bytes of the signature and the IHDR chunk, which must come first.
+
+
+def _png_exif(data: bytes) -> bytes | None:
+    """Pillow finds EXIF that follows the pixels only by decoding them."""
+    start = 8
+    while start + 12 <= len(data):
+        length, name = struct.unpack_from(">I4s", data, start)
+        if name == b"eXIf":
+            return b"Exif\0\0" + data[start + 8 : start + 8 + length]
+        start += length + 12
+    return None
+
+
+def _from_exif(block: bytes | None) -> tuple[int, bytes | None, bool]:
+    """The orientation, the block for the upright pixels, and whether it says Adobe RGB. A damaged one is dropped."""
+    with suppress(Exception):
+        exif = Image.Exif()
+        exif.load(block or b"")
+        # A camera that is set to Adobe RGB embeds no profile, and gives only this mark (DCF 2.0).
+        is_adobe = (
+            IFD.Interop in exif.get_ifd(IFD.Exif) and exif.get_ifd(IFD.Interop).get(Interop.InteropIndex) == "R03"
+        )
+        orientation, exif[ORIENTATION_TAG] = int(exif.get(ORIENTATION_TAG, 1)), 1
+        with suppress(Exception):
+            return orientation, block if orientation == 1 else exif.tobytes(), is_adobe
+        return orientation, None, is_adobe
+    return 1, None, False
 
 
 def read_header(path: Path) -> Header:
@@ -29,19 +58,15 @@ def read_header(path: Path) -> Header:
         raise ValueError("it is truncated")
     dtype = np.dtype(np.uint16 if is_png and data[24] == 16 else np.uint8)
     is_grey = data[25] in (0, 4) if is_png else image.mode == "L"
-    profile, exif = image.info.get("icc_profile"), Image.Exif()
-    exif.load(image.info.get("exif", b""))
-    orientation, kept = exif.get(ORIENTATION_TAG, 1), image.info.get("exif")
-    if orientation != 1:
-        exif[ORIENTATION_TAG] = 1  # The pixels are turned as they are read.
-        kept = exif.tobytes()
+    orientation, kept, is_adobe = _from_exif(image.info.get("exif") or (_png_exif(data) if is_png else None))
+    profile = image.info.get("icc_profile") or (adobe_rgb_profile() if is_adobe and not is_png else None)
     # Tools write a gamma tag of 1/2.2 on anything, so only a linear one is believed.
     encoding = "linear" if image.info.get("gamma") == 1 and not profile else stored_encoding(dtype, profile)
     shape = image.height, image.width, 1 if is_grey else 3
     return Header(shape, dtype, "srgb" if "srgb" in image.info else encoding, 1, profile, kept, orientation)
 
 
-def read_page(path: Path, page: int) -> Array:
+def read_page(path: Path, header: Header, page: int) -> Array:
     """The stored pixels."""
     data = path.read_bytes()
     if not data.startswith(PNG_SIGNATURE):

@@ -15,9 +15,22 @@ _GREY = 64  # Dark enough that sRGB and a gamma of 2.2 differ.
 _USUAL_CURVES: dict[int, Encoding] = {64: "srgb", 62: 2.2, 81: 1.8, 137: "linear"}
 
 
+def _undated(profile: bytes) -> bytes:
+    """With no date in their profile, equal images make equal files."""
+    return bytes(profile[:24] + bytes(12) + profile[36:])
+
+
+@functools.cache
+def adobe_rgb_profile() -> bytes:
+    """A profile with the primaries and the curve of Adobe RGB."""
+    import imagecodecs
+
+    return _undated(imagecodecs.cms_profile("adobergb"))
+
+
 @functools.cache
 def srgb_profile(is_grey: bool = False) -> bytes:
-    """An sRGB profile, or a grey one with its curve. It has no date, so that equal images make equal files."""
+    """An sRGB profile, or a grey one with its curve."""
     import imagecodecs
 
     curve = quantised(srgb_to_linear(np.linspace(0, 1, 256)), 16)
@@ -26,7 +39,7 @@ def srgb_profile(is_grey: bool = False) -> bytes:
         if is_grey
         else imagecodecs.cms_profile("srgb")
     )
-    return bytes(profile[:24] + bytes(12) + profile[36:])
+    return _undated(profile)
 
 
 @functools.lru_cache(16)

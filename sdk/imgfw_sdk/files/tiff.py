@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 from tifffile import PHOTOMETRIC
 
+from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header, colour_channels
+from imgfw_sdk.files.limits import require_frames
 from imgfw_sdk.files.profiles import stored_encoding
 
 DESCRIPTIVE_TAGS = (
@@ -27,6 +30,8 @@ DESCRIPTIVE_TAGS = (
     Base.YResolution,
     Base.ResolutionUnit,
 )
+GREY = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE
+MOST_CHANNELS = 16  # Editors keep selections as further channels of alpha.
 
 # tifffile logs each fault of a damaged file; one message of ours takes their place.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -63,25 +68,38 @@ def _described(exif: Exif) -> Exif:
     return kept
 
 
-def _exif(path: Path) -> bytes:
-    with path.open("rb") as file:
+def _exif(path: Path) -> bytes | None:
+    with path.open("rb") as file, suppress(Exception):  # Damaged tags cost only themselves.
         exif = Exif()
         exif.load_from_fp(file)
         return _described(exif).tobytes()
+    return None
+
+
+def _require_picture(path: Path, page: tifffile.TiffPage) -> None:
+    """Refuse what would be read as other colours than it holds."""
+    is_decoded_to_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression == tifffile.COMPRESSION.JPEG
+    if page.photometric not in (*GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE) and not is_decoded_to_rgb:
+        kind = PHOTOMETRIC(page.photometric).name.replace("SEPARATED", "CMYK")
+        raise InputError(f"{path}: its colours are {kind}. Save it as RGB or grey.")
+    if page.samplesperpixel > (4 if page.photometric in GREY else MOST_CHANNELS):
+        raise InputError(f"{path}: has {page.samplesperpixel} channels. Save it as RGB or grey, or a page a channel.")
 
 
 def read_header(path: Path) -> Header:
     """The first page's header, once the file is known to be whole."""
     with tifffile.TiffFile(path) as file:
+        require_frames(path, len(file.pages))
         pages = _pages(file)
         ends = [start + size for p in pages for start, size in zip(p.dataoffsets, p.databytecounts, strict=True)]
         if not pages or max(ends) > file.filehandle.size or _points_to_a_lost_page(file):
             raise ValueError("it is truncated")
         first = pages[0]
         if len({(page.shape, page.dtype) for page in pages}) > 1:
-            raise ValueError("its pages differ in size or bit depth")
-        if first.photometric in (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.CFA):
-            raise ValueError(f"its colours are {PHOTOMETRIC(first.photometric).name}; save it as RGB or grey")
+            raise InputError(f"{path}: its pages differ in size or bit depth.")
+        if (file.imagej_metadata or {}).get("images", 1) > len(pages):
+            raise InputError(f"{path}: is an ImageJ stack that lists only its first page. Save it as a sequence.")
+        _require_picture(path, first)
         channels, dtype = colour_channels(first.samplesperpixel), np.dtype(first.dtype)
         if first.photometric == PHOTOMETRIC.PALETTE:
             channels, dtype = 3, np.dtype(np.uint8)
@@ -89,21 +107,24 @@ def read_header(path: Path) -> Header:
         shape, orientation = (first.imagelength, first.imagewidth, channels), first.tags.valueof(ORIENTATION_TAG, 1)
         is_described = any(tag in first.tags for tag in (IFD.Exif, Base.Make, Base.Artist, Base.Copyright))
         exif = _exif(path) if is_described or first.tags.valueof(Base.XResolution, (1, 1)) != (1, 1) else None
-        return Header(shape, dtype, encoding, len(pages), first.iccprofile, exif, int(orientation))
+        offsets = tuple(page.offset for page in pages)
+        return Header(shape, dtype, encoding, len(pages), first.iccprofile, exif, int(orientation), offsets)
 
 
-def read_page(path: Path, page: int) -> Array:
+def read_page(path: Path, header: Header, page: int) -> Array:
     """The stored pixels of one page."""
     with tifffile.TiffFile(path) as file:
-        chosen = _pages(file)[page]
-        pixels: Array = chosen.asarray()
+        file.filehandle.seek(header.offsets[page])
+        chosen = tifffile.TiffPage(file, page)
+        pixels: Array = np.moveaxis(chosen.asarray(), 0, -1) if chosen.axes.startswith("S") else chosen.asarray()
         if chosen.photometric == PHOTOMETRIC.PALETTE and chosen.colormap is not None:
-            return (chosen.colormap.T >> 8).astype(np.uint8)[pixels]
+            colours = chosen.colormap.T >> (8 if chosen.colormap.max() > 255 else 0)  # Some programs write bytes.
+            return np.asarray(colours.astype(np.uint8).take(np.atleast_3d(pixels)[..., 0], 0))
         if chosen.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind != "f":
             pixels = ~pixels
         if 8 < chosen.bitspersample < 16 or 1 < chosen.bitspersample < 8:
             pixels <<= 8 * pixels.itemsize - chosen.bitspersample
-        return np.moveaxis(pixels, 0, -1) if chosen.axes.startswith("S") else pixels
+        return pixels
 
 
 def _write_with_exif(path: Path, pixels: Array, profile: bytes | None, block: bytes) -> None:

@@ -1,8 +1,12 @@
 """The general steps and commands, registered as any plugin's are."""
 
+from typing import BinaryIO
+
 import click
 
 from imgfw.hooks import hookimpl
+from imgfw.reference import step_reference
+from imgfw.registry import installed_plugins
 from imgfw.steps import Step
 from imgfw_sdk.new_plugin import new_plugin
 from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
@@ -42,7 +46,14 @@ def imgfw_steps() -> dict[str, type[Step]]:
     }
 
 
+@click.command()
+@click.argument("file", type=click.File("wb"), default="-")
+def reference(file: BinaryIO) -> None:
+    """Write the reference of all installed steps as Markdown, to FILE or the screen."""
+    file.write(step_reference(installed_plugins()).encode())
+
+
 @hookimpl
 def imgfw_commands() -> dict[str, click.Command]:
-    """`imgfw new-plugin`."""
-    return {"new-plugin": new_plugin}
+    """The commands for those who write plugins."""
+    return {"new-plugin": new_plugin, "reference": reference}

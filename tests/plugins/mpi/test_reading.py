@@ -2,12 +2,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 
-from imgfw_mpi import ReadStack
+from imgfw_mpi import Alignment, Planes, ReadStack
 from imgfw_mpi.lens_settings import focus_of
 from imgfw_sdk import ArrayFrames, FocusStack, Image, InputError
+from imgfw_sdk.testing import check_data
+
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 
 
 def frames(*names, tags=({},) * 4):
@@ -122,3 +128,25 @@ def test_a_saved_stack_keeps_its_settings(unit):
     )
     stack = ReadStack(path="in").read()
     assert (stack.focus.tolist(), stack.focus_unit, stack.f_numbers.tolist()) == ([0, 1.125, 100], unit, [2, 2.8, 4])
+
+
+@in_one_folder
+@given(
+    arrays(st.sampled_from([np.uint8, np.uint16]), st.tuples(st.just(2), *[st.integers(1, 5)] * 2, st.just(4))),
+    st.lists(st.floats(-1e3, 1e3), min_size=2, max_size=2),
+    st.sampled_from(["1/m", "px", "relative"]),
+)
+def test_any_planes_come_back_from_their_folder(layers, positions, unit):
+    check_data(Planes(layers, np.sort(positions), unit, 1.5, 2.8))
+
+
+@in_one_folder
+@given(st.lists(st.text(), min_size=2, max_size=2), arrays(float, (2, 4, 3), elements=st.floats(0.1, 1e3)))
+def test_any_alignment_comes_back_from_its_file(names, values):
+    check_data(Alignment(tuple(names), names[1], (0, 1, 2, 3), values[:, :2], values[:, 2], values[:, 3]))
+
+
+def test_a_file_from_a_later_version_says_so():
+    Path("a.json").write_text('{"format": 99}')
+    with pytest.raises(InputError, match=r"^a.json: format 99 is from a later imgfw"):
+        Alignment.read("a.json")

@@ -3,12 +3,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import imgfw
 from imgfw_photometric import ReadPhotographs, SimulateRelief
-from imgfw_photometric.reading.scenes import read_scene
+from imgfw_photometric.reading.tables import read_rows
+from imgfw_photometric.types import Lights
 from imgfw_sdk import Image, InputError, Mask
 from imgfw_sdk.arrays import quantised
+from imgfw_sdk.files.folders import stem_of
 from imgfw_sdk.files.png_jpeg import png_bytes
 from imgfw_sdk.transfer import encoded
 
@@ -139,8 +143,22 @@ def test_a_fourth_number_in_a_list_is_refused():
         read()
 
 
-def test_a_broken_list_can_be_done_without(caplog):
+def test_a_recipe_that_ignores_the_lights_does_without_a_broken_list():
+    clean = imgfw.run("photometric.uncalibrated", "in")
     Path("in/a.lp").write_text("12\ncoin 0.png 0.1 0.2\n")
-    images = read_scene(Path("in"), None, None, None, skip_bad_list=True).images
-    assert (len(images.frames), images.directions) == (12, None)
-    assert "a.lp:2" in caplog.text
+    result = imgfw.run("photometric.uncalibrated", "in")
+    np.testing.assert_array_equal(result["surface.normals"].values, clean["surface.normals"].values)
+    assert "a.lp:2" in result.steps["scene"].notes[0]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.from_regex(r"[a-zé图][a-z0-9é_ ,.()-]{0,9}\.(png|JPG|tiff)", fullmatch=True), min_size=1, max_size=4),
+    st.integers(0, 8),
+)
+def test_saved_lights_come_back_whatever_the_images_are_called(names, first):
+    directions = DIRECTIONS[first : first + len(names)]
+    Lights(tuple(names), directions, np.ones(len(names))).save("a.lp")
+    found, vectors = read_rows(Path("a.lp"))
+    assert list(map(stem_of, found)) == list(map(stem_of, names))
+    np.testing.assert_allclose(vectors, directions, atol=1e-6)

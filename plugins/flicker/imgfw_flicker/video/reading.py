@@ -16,7 +16,7 @@ from av.video.reformatter import Interpolation
 
 from imgfw_sdk import Frames, Image, InputError, thread_count
 from imgfw_sdk.arrays import Array
-from imgfw_sdk.frames import MOST_FRAMES
+from imgfw_sdk.files.limits import MOST_FRAMES, require_frames, require_pixels
 from imgfw_sdk.transfer import Encoding
 
 # Transfer curves by their numbers in ITU-T H.273.
@@ -86,6 +86,8 @@ class VideoFrames(Frames):
         self.path = path.absolute()
         with open_video(path) as container, _naming(path):
             stream = container.streams.video[0]
+            if stream.codec_context and stream.width:
+                require_pixels(path, stream.width, stream.height)
             packets = (each for each in container.demux(stream) if each.size)
             found = [(p.pts, p.is_keyframe, p.is_discard, p.is_corrupt) for p in islice(packets, MOST_FRAMES + 1)]
             stated, self.time_base = stream.frames, stream.time_base or Fraction(1)
@@ -95,8 +97,7 @@ class VideoFrames(Frames):
             self.sound_tracks = [index for index, each in enumerate(container.streams.audio) if each.codec_context]
             aspect = stream.sample_aspect_ratio or Fraction(1)
             kind = container.format.name.partition(",")[0]
-        if len(found) > MOST_FRAMES:
-            raise InputError(f"{path}: has over {MOST_FRAMES:,} frames. Cut it shorter.")
+        require_frames(path, len(found))
         is_damaged = not found or any(corrupt for *_, corrupt in found)
         if is_damaged or (kind == "mov" and len(found) < stated / 2) or (kind == "matroska" and _ends_early(path)):
             raise InputError(f"{path}: is truncated or damaged: only {len(found)} of its frames are there.")

@@ -70,15 +70,16 @@ def read_card(folder: Path, photographs: Frames) -> Frames:
 def _truth(folder: Path, frames: Frames) -> Normals | None:
     if (path := find_file(folder, "Normal_gt.mat")) is None:
         return None
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError
 
     try:
-        truth = Normals(loadmat(path)["Normal_gt"])
+        height, width, _ = {name: shape for name, shape, _ in whosmat(path)}["Normal_gt"]
+        if (height, width) == frames.shape[:2]:
+            return Normals(loadmat(path, variable_names=["Normal_gt"])["Normal_gt"])
     except (MatReadError, KeyError, OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"{path}: holds no readable array Normal_gt ({error}).") from error
-    frames.require_size(path, truth.values, "photographs")
-    return truth
+    raise InputError(f"{path}: is {width}×{height}, but the photographs are {frames.shape[1]}×{frames.shape[0]}.")
 
 
 def read_scene(
@@ -112,7 +113,7 @@ def read_scene(
     images = LitImages(frames, directions, intensities)
     is_untagged = frames.dtype == np.uint8 and files[0].suffix.lower()[:3] != ".jp" and not frames.image(0).profile
     if encoding is None and directions is not None and is_untagged:
-        from imgfw_photometric.screening import looks_linear
+        from imgfw_photometric.curves import looks_linear
 
         if looks_linear(images, mask):
             note("The 8-bit images fit the lights far better as linear than as sRGB, and were read so.")
