@@ -14,7 +14,6 @@ from typing import Any
 from imgfw.errors import InputError
 from imgfw.fingerprints import RECORD, REPORT, STAGING_PREFIX, file_hashes
 from imgfw.pipeline.plan import INDEX, Plan
-from imgfw.pipeline.targets import stays_inside
 
 RECORD_FORMAT = 1
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -24,6 +23,11 @@ _CLAIM = STAGING_PREFIX + "claim"  # Marks a staging folder as the one that its 
 def _files_in(folder: Path) -> list[str]:
     files = (each for each in folder.rglob("*") if not each.is_dir() and each.name != _CLAIM)
     return sorted(each.relative_to(folder).as_posix() for each in files)
+
+
+def _is_below(name: str) -> bool:
+    """Whether a name in a record, which anyone may have edited, is of a file below its folder."""
+    return not Path(name).anchor and ".." not in Path(name).parts
 
 
 def _discard(stage: Path) -> None:
@@ -77,7 +81,7 @@ class OutputFolder:
                     raise InputError(f"{self.path / name}: imgfw did not write it. Choose another folder.") from error
                 if later:
                     raise InputError(f"{self.path / name}: is from a later imgfw. Upgrade, or choose another folder.")
-        present = [(name, each) for name, each in listed if stays_inside(name) and (self.path / name).is_file()]
+        present = [(name, each) for name, each in listed if _is_below(name) and (self.path / name).is_file()]
         found = file_hashes([self.path / name for name, _ in present], "earlier results")
         return {name: each for (name, each), now in zip(present, found, strict=True) if now == each}
 
@@ -107,12 +111,12 @@ class OutputFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             stage = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=self.path))
-            (stage / _CLAIM).touch()
         except OSError as error:
             if error.errno in FULL_DISK:
                 raise
             raise InputError(f"{self.path}: cannot write there ({error.strerror}).") from error
         try:
+            (stage / _CLAIM).touch()
             yield stage
         except FileNotFoundError:
             self._check_claim(stage)

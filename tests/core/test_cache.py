@@ -1,5 +1,7 @@
+import errno
 import importlib
 import os
+import pickle
 from pathlib import Path
 
 import toy_plugin
@@ -62,6 +64,25 @@ def test_editing_any_file_of_a_package_changes_its_hash(tmp_path, monkeypatch):
         package_hash.cache_clear()
         hashes.add(package_hash("edited.steps"))
     assert len(hashes) == 2
+
+
+def test_many_entries_stay_within_the_limit_and_are_seldom_all_looked_at(tmp_path, monkeypatch):
+    listings, glob = [], Path.glob
+    monkeypatch.setattr(Path, "glob", lambda *given: listings.append(1) or glob(*given))
+    for key in range(300):
+        Cache(tmp_path, 1_000_000).put(str(key), bytes(8000))  # Each as if from another run.
+        assert sum(each.stat().st_size for each in os.scandir(tmp_path)) <= 1_000_000
+    assert len(listings) <= 300 * 8192 / 100_000
+
+
+def test_a_full_cache_disk_costs_only_time(run_toy, monkeypatch):
+    def half(_value, file, _protocol):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(pickle, "dump", half)
+    assert run_toy()["second.number"].value == 30
+    assert not os.listdir(os.environ["IMGFW_CACHE_DIR"])
 
 
 def test_the_least_recently_used_entry_goes_first_and_other_files_stay(tmp_path):

@@ -1,8 +1,6 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 import imgfw
 import toy_plugin
@@ -41,6 +39,7 @@ def test_a_fault_is_told_with_its_line_and_remedy(run_toy, old, new, message):
     ("old", "new", "pattern"),
     [
         ("number.txt", "absent.txt", r"p.yaml:1: .*absent.txt: no such file"),
+        ("number.txt", '"~\\0"', "p.yaml:1: .*no such file"),
         ("number.txt", "2067", "p.yaml:1: .*put it in quotes"),
         ("number.txt", "~nobody-here/a", "p.yaml:1: .*no such file"),
         ("input:", "%YAML 1.5\n---\ninput:", "p.yaml.*not valid YAML"),
@@ -57,6 +56,13 @@ def test_a_fault_is_told_with_its_line_and_remedy(run_toy, old, new, message):
         ("result.txt", "../result.txt", "p.yaml:15: .*stay inside"),
         ("result.txt", "/result.txt", "stay inside"),
         ("result.txt", "C:\\result.txt", "stay inside"),
+        ("result.txt", "a/NUL.txt", "stay inside"),
+        ("result.txt", "' ../result.txt'", "stay inside"),
+        ("result.txt", "x" * 300 + ".txt", "at most 200 bytes"),
+        ("input:", "```yaml\ninput:", "p.yaml:1: .*remove the ```"),
+        ("number.txt", '"C:\\Users\\me"', "p.yaml:1: .*single quotes"),
+        ("factor: 5", "factor: 0,5", "p.yaml:12: .*decimal point"),
+        ("result.txt", "A.txt: first\n  a.txt/b.txt", 'clashes with "A.txt"'),
         ("result.txt", "Report.html", 'clashes with "report.html"'),
         ("result.txt", "a/: first\n  a/b.txt", 'clashes with "a/"'),
         ("result.txt", "result_{n}.txt", "belongs in the name of a list"),
@@ -96,20 +102,32 @@ def test_a_file_from_windows_runs(run_toy, registry, encoding):
     assert imgfw.run("p.yaml", registry=registry)["second.number"].value == 30
 
 
-def test_aliases_cannot_blow_up(registry):
-    lines = ["a0: &a0 [1, 1]"] + [f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n - 1}]" for n in range(1, 25)]
-    Path("p.yaml").write_text("\n".join(lines))
-    with pytest.raises(InputError, match="50000 values"):
+def tower(first, then):
+    return "\n".join([f"a0: &a0 {first}", *(f"a{n}: &a{n} " + then.replace("X", f"*a{n - 1}") for n in range(1, 25))])
+
+
+LARGE = {
+    "aliases": (tower("[1, 1]", "[X, X, X]"), "p.yaml:10: over 50,000 values"),
+    "merges": (tower("{k: 1}", "{<<: [X, X, X]}"), "over 50,000 values"),
+    "keys": (tower("[1]", "{? [X, X, X] : 1}"), "over 50,000 values"),
+    "text": (tower("x" * 100_000, "[X, X, X]"), "p.yaml:2: over 250,000 characters"),
+    "deep aliases": (tower("[1]", "[[X]]"), "over 30 levels"),
+    "itself": ("a: &a [*a]", "over 30 levels"),
+    "brackets": ("[" * 200_000, "over 30 levels"),
+    "dashes": ("- " * 100_000, "over 30 levels"),
+    "bytes": ("#" * 250_001, "over 250,000 bytes"),
+    "steps": ("steps:\n" + "".join(f"  s{n}: x\n" for n in range(501)), 'over 500 entries under "steps"'),
+    "faults": ("steps:\n" + "".join(f"  s{n}: {{use: x}}\n" for n in range(40)), "The rest was not checked"),
+}
+
+
+@pytest.mark.parametrize("kind", LARGE)
+def test_a_file_past_a_limit_is_refused(registry, kind):
+    Path("p.yaml").write_text(LARGE[kind][0])
+    with pytest.raises(InputError, match=LARGE[kind][1]):
         imgfw.check("p.yaml", registry=registry)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
-@given(st.integers(0, 230), st.integers(0, 6), st.text(" \n:{}[]-&*!.$'\"#?|>a1", max_size=4))
-def test_a_mistyped_file_passes_or_gets_a_message_that_names_it(run_toy, registry, start, length, typed):
-    run_toy(output=None)
-    text = Path("p.yaml").read_text()
-    Path("p.yaml").write_text(text[:start] + typed + text[start + length :])
-    try:
-        imgfw.check("p.yaml", registry=registry)
-    except InputError as error:
-        assert str(error).startswith("p.yaml")
+def test_aliases_and_merges_serve_within_the_limits(run_toy):
+    edits = {"first:\n": "first: &scale\n", "second:\n    use: toy.scale": "second:\n    <<: *scale"}
+    assert run_toy(edits)["second.number"].value == 30

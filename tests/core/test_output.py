@@ -1,4 +1,8 @@
+import errno
+import itertools
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -62,21 +66,85 @@ def test_the_input_folder_is_refused_as_output(run_toy):
         run_toy(input=".", output=".")
 
 
-def test_a_kill_while_files_move_leaves_no_record_and_the_next_run_recovers(run_toy, monkeypatch):
-    run_toy()
-    replace = Path.replace
+CHANGES = [(Path, "write_text"), (Path, "touch"), (os, "mkdir"), (os, "replace"), (os, "unlink"), (os, "rmdir")]
 
-    def dying(self, target):
-        if target.name == "result.txt":
-            raise KeyboardInterrupt
-        return replace(self, target)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", dying)
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full"])
+def test_a_stop_at_any_change_of_the_disk_leaves_a_whole_result_or_none(run_toy, monkeypatch, fault):
+    edits = {"result.txt: second": "result.txt: second\n  kept/: second"}
+    for moment in itertools.count():
+        run_toy(edits)
+        calls = itertools.count()
+
+        def failing(real, *given, calls=calls, moment=moment, **options):
+            # After a kill nothing is tidied up; a full disk still lets files go.
+            if next(calls) >= moment and (isinstance(fault, Killed) or real.__name__ not in ("unlink", "rmdir")):
+                raise fault
+            return real(*given, **options)
+
+        with monkeypatch.context() as patch, suppress(type(fault)):
+            for owner, name in CHANGES:
+                patch.setattr(owner, name, lambda *a, real=getattr(owner, name), **k: failing(real, *a, **k))  # noqa: B008
+            run_toy(edits, set={"second.factor": 100 + moment})
+        if Path("out/run.json").exists():
+            factor = json.loads(Path("out/run.json").read_text())["pipeline"]["steps"]["second"]["with"]["factor"]
+            assert [float(Path("out", name).read_text()) for name in ("result.txt", "kept/value.txt")] == [
+                6 * factor
+            ] * 2
+        assert run_toy(set={"second.factor": 100 + moment})["second.number"].value == 6 * (100 + moment)
+        assert sorted(filter(os.path.isfile, contents())) == ["out/report.html", "out/result.txt", "out/run.json"]
+        if next(calls) <= moment:
+            break
+    assert moment > 15
+
+
+def test_a_full_disk_gets_one_line_and_status_1(toy_inputs, imgfw_command, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(toy_plugin.Number, "save", full)
+    result = imgfw_command("run", "b.yaml", *toy_inputs({"a.txt": 1}))
+    assert (result.exit_code, result.stderr) == (
+        1,
+        "Error: The result could not be written: No space left on device.\n",
+    )
+    assert not Path("out").exists()
+
+
+def test_of_two_runs_into_one_folder_the_later_wins_whole(run_toy, monkeypatch):
+    save = toy_plugin.Number.save
+
+    def overtaken(self, path):
+        monkeypatch.setattr(toy_plugin.Number, "save", save)
+        save(self, path)
         run_toy(set={"second.factor": 1})
-    assert not Path("out/run.json").exists()
-    run_toy(set={"second.factor": 10})
-    assert Path("out/result.txt").read_text() == "60.0"
+
+    monkeypatch.setattr(toy_plugin.Number, "save", overtaken)
+    with pytest.raises(InputError, match="a later run took this folder over"):
+        run_toy({"result.txt: second": "result.txt: second\n  more/b.txt: first"})
+    assert sorted(contents()) == ["out/report.html", "out/result.txt", "out/run.json"]
+    assert Path("out/result.txt").read_text() == "6.0"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_neither_a_link_nor_an_edited_record_leads_out_of_the_folder(run_toy):
+    run_toy()
+    Path("far").mkdir()
+    Path("out/link").symlink_to("../far")
+    with pytest.raises(InputError, match="outside the output folder"):
+        run_toy({"result.txt": "link/result.txt"})
+    Path("far/mine.txt").write_text("30.0")
+    record = json.loads(Path("out/run.json").read_text())
+    record["files"] |= dict.fromkeys(
+        ["../far/mine.txt", os.path.abspath("far/mine.txt")], record["files"]["result.txt"]
+    )
+    Path("out/run.json").write_text(json.dumps(record))
+    run_toy()
+    assert os.listdir("far") == ["mine.txt"]
 
 
 def test_a_record_from_a_later_release_is_left_alone(run_toy):

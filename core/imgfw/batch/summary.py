@@ -20,7 +20,7 @@ SUMMARY, COMPARISON, PLOT = "summary.csv", "comparison.csv", "comparison.svg"
 def _cell(value: object) -> object:
     """A value that no spreadsheet takes for a formula, even one that splits lines at semicolons or tabs."""
     if value is None or re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", str(value)):
-        return value
+        return float(f"{value:.9g}") if isinstance(value, float) else value
     return re.sub(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])", r"\1'", str(value))
 
 

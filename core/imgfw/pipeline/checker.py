@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from imgfw.errors import InputError, nearest
-from imgfw.pipeline.document import PipelineFile, Place, Source, complaints, read_pipeline
+from imgfw.pipeline.document import MOST_FAULTS, PipelineFile, Place, Source, complaints, read_pipeline
 from imgfw.pipeline.parameters import file_lists, typed_value, with_absolute_paths
 from imgfw.pipeline.plan import Link, Node, Plan, Target, paths_in
 from imgfw.pipeline.targets import checked_target
@@ -19,7 +19,6 @@ from imgfw.registry import Registry
 from imgfw.steps import Step, inputs_of, outputs_of, takes_several_images
 
 INPUT = "$input"
-MOST_FAULTS = 30
 
 
 def find_pipeline(name: str | Path, registry: Registry) -> tuple[PipelineFile, Source]:

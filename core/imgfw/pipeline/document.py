@@ -1,9 +1,9 @@
 """A pipeline file's contents, with the line that each part stands on."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
@@ -11,14 +11,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq, TaggedScalar
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from imgfw.errors import InputError, nearest
 
 Place: TypeAlias = tuple[str | int, ...]
 
 MOST_BYTES = 250_000
-MOST_VALUES = 50_000  # Counted with aliases expanded.
+MOST_VALUES = 50_000
 DEEPEST = 30
+MOST_ENTRIES = 500  # Of steps, and of files to save.
+MOST_FAULTS = 30
 
 _EMPTY_IF_BLANK = BeforeValidator(lambda value: {} if value is None else value)
 
@@ -89,6 +92,8 @@ def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[
             yield place, f'"{name}" is {given}; write all its values in brackets, as in [1,2].'
         elif each["type"] in ("string_type", "path_type") and isinstance(each["input"], int | float | date):
             yield place, f'"{name}" reads as the number or date {each["input"]}; put it in quotes.'
+        elif each["type"] == "float_parsing" and "," in given:
+            yield place, f'"{name}" is {given}; write one number, with a decimal point.'
         elif each["type"] == "missing":
             if place[:-1] not in misspelt:
                 yield place, f'the {noun} "{place[-1]}" is missing.'
@@ -100,25 +105,64 @@ def complaints(error: ValidationError, noun: str, known: list[str]) -> Iterator[
             yield place, f'"{name}" is {given}: {cause}.' if place else f"{cause}."
 
 
-def _plain(node: Any, place: Place, source: Source, count: Iterator[int]) -> Any:
+@dataclass
+class _Extent:
+    """The size of a part of a YAML text, were its aliases written out."""
+
+    anchor: str | None = None
+    values: int = 1
+    characters: int = 0
+    levels: int = 0
+
+
+def _check_size(text: bytes | str, label: str) -> None:
+    """Refuse a text as soon as it passes a limit. Nothing is built, so aliases and merges cannot blow up."""
+    holders, anchored = [_Extent()], dict[str | None, _Extent]()
+    for event in YAML().parse(text):
+        part = _Extent(values=0)
+        if isinstance(event, CollectionStartEvent):
+            holders.append(_Extent(event.anchor, levels=1))
+            anchored[event.anchor] = _Extent(levels=DEEPEST)  # Until it ends, an alias of it holds itself.
+        elif isinstance(event, CollectionEndEvent):
+            part = holders.pop()
+            anchored[part.anchor] = part
+        elif isinstance(event, ScalarEvent):
+            part = anchored[event.anchor] = _Extent(characters=len(event.value))
+        elif isinstance(event, AliasEvent):
+            part = anchored.get(event.anchor, part)
+        holder = holders[-1]
+        holder.values += part.values
+        holder.characters += part.characters
+        holder.levels = max(holder.levels, part.levels + 1)
+        for size, most, unit in (
+            (len(holders) - 1 + part.levels, DEEPEST, "levels deep"),
+            (holder.values, MOST_VALUES, "values"),
+            (holder.characters, MOST_BYTES, "characters"),
+        ):
+            if size > most:
+                raise InputError(
+                    f"{label}:{event.start_mark.line + 1}: over {most:,} {unit}, counting aliases in full."
+                )
+
+
+def _plain(node: Any, place: Place, source: Source) -> Any:
     """Ordinary Python values from ruamel's, with their lines noted in `source`."""
-    if len(place) > DEEPEST or next(count) > MOST_VALUES:
-        raise InputError(f"{source.at(place)}: over {DEEPEST} levels deep, or over {MOST_VALUES} values.")
     if isinstance(node, TaggedScalar | CommentedMap | CommentedSeq) and node.tag.value:
         raise InputError(f"{source.at(place)}: a pipeline is plain data; remove the tag {node.tag.value}.")
     if isinstance(node, CommentedMap):
         for key, (line, *_) in (node.lc.data or {}).items():
             source.lines[*place, str(key)] = line + 1
-        return {str(key): _plain(value, (*place, str(key)), source, count) for key, value in node.items()}
+        return {str(key): _plain(value, (*place, str(key)), source) for key, value in node.items()}
     if isinstance(node, list):
-        return [_plain(value, (*place, index), source, count) for index, value in enumerate(node)]
+        return [_plain(value, (*place, index), source) for index, value in enumerate(node)]
     return node
 
 
 def parse_yaml(text: bytes | str, source: Source) -> Any:
     """The values in a YAML text."""
     try:
-        return _plain(YAML().load(text), (), source, itertools.count())
+        _check_size(text, source.label)
+        return _plain(YAML().load(text), (), source)
     except MarkedYAMLError as error:
         # An unclosed bracket or quote is noticed lines after its cause.
         unclosed = error.context_mark and any(word in error.context for word in ("flow", "quoted", "simple key"))
@@ -126,12 +170,16 @@ def parse_yaml(text: bytes | str, source: Source) -> Any:
         cause = " ".join(str(error.problem).split())
         if "'\\t'" in cause:
             cause = "it has a tab; indent with spaces"
+        elif "'`'" in cause:
+            cause = "remove the ``` lines that were copied with it"
+        elif "escape" in cause:
+            cause = "a backslash in double quotes starts an escape; put a Windows path in single quotes"
         elif isinstance(text, bytes) and "\xa0".encode() in text:
             cause += "; the file has no-break spaces, as from a web page, which must be plain ones"
         raise InputError(f"{source.label}:{mark.line + 1}: not valid YAML: {cause}.") from error
     except InputError:
         raise
-    except (YAMLError, RecursionError, ValueError, TypeError, AssertionError) as error:
+    except (YAMLError, ValueError, TypeError, LookupError, OverflowError, AssertionError) as error:
         raise InputError(f"{source.label}: not valid YAML in UTF-8: {' '.join(str(error).split())}.") from error
 
 
@@ -143,8 +191,13 @@ def read_pipeline(path: Path, label: str) -> tuple[PipelineFile, Source]:
     values = parse_yaml(path.read_bytes(), source)
     if not isinstance(values, dict):
         raise InputError(f'{label}:1: not a pipeline. One has "steps:" and "save:" at the top level.')
+    for key, entries in values.items():
+        if isinstance(entries, dict) and len(entries) > MOST_ENTRIES:
+            raise InputError(f'{source.at((key,))}: over {MOST_ENTRIES} entries under "{key}".')
     try:
         return PipelineFile.model_validate(values), source
     except ValidationError as error:
         found = complaints(error, "key", ["input", "steps", "save", "use", "with", "from"])
-        raise InputError("\n".join(f"{source.at(place)}: {text}" for place, text in found)) from error
+        raise InputError(
+            "\n".join(f"{source.at(place)}: {text}" for place, text in islice(found, MOST_FAULTS))
+        ) from error

@@ -24,7 +24,8 @@ def typed_value(kind: type[Step], name: str, value: object) -> object:
 
 def _anchored(value: Any, folder: Path) -> Any:
     if isinstance(value, Path):
-        return Path(os.path.abspath(folder / os.path.expanduser(value)))
+        with suppress(ValueError):  # Then no file has that name, which is told later.
+            return Path(os.path.abspath(folder / os.path.expanduser(value)))
     if isinstance(value, BaseModel):
         return value.model_copy(update={name: _anchored(each, folder) for name, each in value})
     if isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,10 +58,20 @@ class Target:
     source: Link
     options: dict[str, Any]
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        # Case is ignored, as some disks ignore it.
+        name = re.escape(self.name.removesuffix("/")).replace(re.escape(INDEX), r"\d+")
+        return re.compile(f"{name}(?P<below>/.*)?", re.IGNORECASE)
+
     def covers(self, file: str) -> bool:
-        """Whether this target could write `file`. Case is ignored, as some disks ignore it."""
-        pattern = re.escape(self.name).replace(re.escape(INDEX), r"\d+")
-        return bool(re.fullmatch(pattern + ".*" * self.name.endswith("/"), file, re.IGNORECASE))
+        """Whether this target could write `file`."""
+        found = self._pattern.fullmatch(file)
+        return bool(found and bool(found["below"]) == self.name.endswith("/"))
+
+    def blocks(self, name: str) -> bool:
+        """Whether another target's `name` would lie at or below this one's."""
+        return bool(self._pattern.fullmatch(name.replace(INDEX, "1")))
 
 
 @dataclass(frozen=True)

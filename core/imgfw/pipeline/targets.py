@@ -15,10 +15,14 @@ from imgfw.pipeline.document import complaints
 from imgfw.pipeline.plan import INDEX, Target
 from imgfw.ports import Port
 
+LONGEST_NAME = 200  # In bytes; disks take 255 for each part.
+_PART = re.compile(r'[^.\\:*?"<>|\x00-\x1f\ud800-\udfff][^\\:*?"<>|\x00-\x1f\ud800-\udfff]*(?<![. ])')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)  # On Windows, in any folder.
 
-def stays_inside(name: str) -> bool:
+
+def _stays_inside(name: str) -> bool:
     """Whether `name` is a plain relative path on every system, with no hidden or parent part."""
-    return all(re.fullmatch(r'[^.\\:*?"<>|\x00-\x1f][^\\:*?"<>|\x00-\x1f]*', part) for part in name.split("/"))
+    return all(_PART.fullmatch(part) and not _DEVICE.fullmatch(part) for part in name.split("/"))
 
 
 def _checked_options(kind: type[Data], options: dict[str, Any]) -> dict[str, Any]:
@@ -38,12 +42,13 @@ def _checked_options(kind: type[Data], options: dict[str, Any]) -> dict[str, Any
 def checked_target(target: Target, port: Port, earlier: list[Target]) -> Target:
     """`target` with its options validated, if what `port` gives can be saved under its name."""
     name = target.name
-    if not stays_inside(name.removesuffix("/")):
-        raise InputError('a name must stay inside the output folder, with "/" between its parts.')
+    if not _stays_inside(name.removesuffix("/")):
+        raise InputError('a name must stay inside the output folder, with "/" between parts that any system takes.')
+    if len(name.encode()) > LONGEST_NAME or name.count(INDEX) > 1:
+        raise InputError(f'a name has at most {LONGEST_NAME} bytes, and "{INDEX}" at most once.')
     others = [*earlier, *(Target(own, target.source, {}) for own in (RECORD, REPORT))]
     for other in others:
-        inside = (name + "/").startswith(other.name + "/") or other.name.startswith(name + "/")
-        if inside or other.covers(name.replace(INDEX, "1")) or target.covers(other.name):
+        if other.blocks(name) or target.blocks(other.name):
             raise InputError(f'it clashes with "{other.name}".')
     if port.many != (INDEX in name):
         raise InputError(f'{target.source} is {port}; "{INDEX}" belongs in the name of a list, and only there.')
