@@ -9,11 +9,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy import fft, sparse, special
+from scipy import sparse, special
 from scipy.sparse import linalg
 
 from imgfw_sdk import Camera
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray
+from imgfw_sdk.poisson import field_from_steps, steps_from_slopes
 
 SHARPNESS = 2.3, 1.65  # How quickly a pixel's trust goes to one side: to open the steps, and then to settle them.
 MOST_ROUNDS = 100
@@ -100,19 +101,6 @@ def _bilateral(inside: BoolArray, scales: list[Array], slopes: list[Array]) -> A
     return result
 
 
-def _fine_detail(gradients: list[Array], factor: int) -> Array:
-    """The part of a field, given its x and y gradients, that is lost when it is shrunk by `factor`."""
-    height, width = gradients[0].shape
-    outflow = np.zeros((height, width), np.float32)
-    for gradient, out in ((gradients[0], outflow), (gradients[1].T, outflow.T)):
-        between = (gradient[:, 1:] + gradient[:, :-1]) / 2
-        out[:, :-1] -= between
-        out[:, 1:] += between
-    y, x = (2 - 2 * np.cos(np.pi * np.arange(n, dtype=np.float32) / n) for n in (height, width))
-    frequency = y[:, None] + x + np.float32(1e-12)
-    return np.asarray(fft.idctn(fft.dctn(outflow) * (-np.expm1(-frequency * factor**2 / 2) / frequency)))
-
-
 def integrated(normals: FloatArray, camera: Camera | None) -> FloatArray:
     """With no camera, height towards the viewer in pixels, (H, W); with one, minus the logarithm of depth.
 
@@ -146,6 +134,8 @@ def integrated(normals: FloatArray, camera: Camera | None) -> FloatArray:
     flat = cv2.erode(inside.astype(np.uint8), np.ones((3, 3), np.uint8))
     left = [
         np.clip(slope / np.maximum(z, 1e-6) - own, -limit, limit) * flat * (np.abs(own) < limit / 2)
-        for slope, own in zip((-x, y), np.gradient(base)[::-1], strict=True)
+        for slope, own in zip((y, -x), np.gradient(base), strict=True)
     ]
-    return np.where(inside, base + _fine_detail(left, factor), np.nan).astype(np.float32)
+    return np.where(inside, base + field_from_steps(*steps_from_slopes(*left), finer_than=factor), np.nan).astype(
+        np.float32
+    )

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from imgfw_photometric.vectors import cross, dot
+from imgfw_photometric.vectors import cross, dot, summed
 
-ROBUST_ROUNDS = 4
+ROBUST_ROUNDS, ALBEDO_ROUNDS = 4, 3
 TYPICAL_MISFIT = 0.06  # Of the albedo. Highlights and shadows lie far beyond it.
 
 
@@ -14,14 +14,12 @@ def weighted_fit(brightness: Tensor, lights: Tensor, weights: Tensor, caution: f
 
     `caution` draws it towards zero along any axis on which the lights hardly spread.
     """
-    weighted = weights * lights
-    products = {(i, j): (weighted[i] * lights[j]).sum(1, keepdim=True) for i in range(3) for j in range(i, 3)}
-    ridge = caution * (products[0, 0] + products[1, 1] + products[2, 2]) + 1e-6
-    a, b, c = (torch.stack([products[min(i, j), max(i, j)] + ridge * (i == j) for j in range(3)]) for i in range(3))
-    right = (weighted * brightness).sum(2, keepdim=True)
+    xx, yy, zz, xy, yz, zx = summed(weights, torch.cat([lights * lights, lights * lights.roll(-1, 0)]))
+    ridge = caution * (xx + yy + zz) + 1e-6
+    rows = torch.stack([xx + ridge, xy, zx, xy, yy + ridge, yz, zx, yz, zz + ridge]).unflatten(0, (3, 3))
     # Cramer's rule, since a library solver is many times slower on millions of 3×3 systems.
-    minors = cross(b, c), cross(c, a), cross(a, b)
-    return torch.stack([dot(minor, right) for minor in minors]) / dot(a, minors[0])
+    minors = cross(rows.roll(-1, 1), rows.roll(-2, 1))
+    return dot(minors, summed(weights * brightness, lights)[:, None]) / dot(rows[:, 0], minors[:, 0])
 
 
 def levelled(brightness: Tensor) -> tuple[Tensor, Tensor]:
@@ -38,24 +36,34 @@ def trust(relative: Tensor) -> Tensor:
     return (squared + 0.002) / (squared + 0.15) / (1 + (squared / 4) ** 2)
 
 
+def _fitting(weights: Tensor, misfit: Tensor, typical: Tensor) -> Tensor:
+    """`weights`, lowered where the `misfit` is beyond what is `typical` of its pixel (Cauchy's loss)."""
+    squared = typical * typical
+    return weights / torch.addcmul(squared, misfit, misfit).div_(squared)
+
+
 def robust_fit(brightness: Tensor, lights: Tensor) -> Tensor:
     """The normal times the albedo, (3, P, 1), reweighted so that samples that do not fit lose their say."""
     relative, level = levelled(brightness)
     first = trust(relative)
     scaled = weighted_fit(relative, lights, first)
     for _ in range(ROBUST_ROUNDS):
-        misfit = (relative - dot(scaled, lights)) * (dot(scaled, scaled) + 1e-9).rsqrt() / TYPICAL_MISFIT
-        scaled = weighted_fit(relative, lights, first / (1 + misfit * misfit))
+        typical = TYPICAL_MISFIT * (dot(scaled, scaled) + 1e-9).sqrt()
+        scaled = weighted_fit(relative, lights, _fitting(first, dot(scaled, lights).sub_(relative), typical))
     return scaled * level
+
+
+def matte_fit(brightness: Tensor, lights: Tensor) -> Tensor:
+    """The brightness of the matte surface that best explains `brightness`."""
+    return dot(robust_fit(brightness, lights), lights).clamp(min=0)
 
 
 def albedo_for(normals: Tensor, brightness: Tensor, lights: Tensor) -> Tensor:
     """The diffuse albedo, (P, 1), that goes with given unit normals."""
-    shading, first = dot(normals, lights).clamp(min=0), trust(levelled(brightness)[0])
-    weights = first
-    for _ in range(3):
-        albedo = (weights * shading * brightness).sum(1, keepdim=True) / (
-            (weights * shading**2).sum(1, keepdim=True) + 1e-9
-        )
-        weights = first / (1 + ((brightness / (albedo + 1e-12) - shading) / (2 * TYPICAL_MISFIT)) ** 2)
-    return albedo
+    (relative, level), shading = levelled(brightness), dot(normals, lights).clamp(min=0)
+    weights = first = trust(relative) * shading
+    for done in range(1, ALBEDO_ROUNDS + 1):
+        albedo = (weights * relative).sum(1, keepdim=True) / ((weights * shading).sum(1, keepdim=True) + 1e-9)
+        if done < ALBEDO_ROUNDS:
+            weights = _fitting(first, relative.addcmul(albedo, shading, value=-1), 2 * TYPICAL_MISFIT * albedo + 1e-9)
+    return albedo * level

@@ -22,6 +22,21 @@ def spread_evenly(count: int) -> slice:
     return slice(None, None, max(1, count // SAMPLE) | 1)
 
 
+def box_of(mask: BoolArray, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that `mask` spans, and a `margin` round them."""
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return np.s_[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]
+
+
+def places_of(pixels: Array, frames: Frames) -> Tensor:
+    """Where pixels of these flat indices lie, (3, P, 1): from the uncropped image's middle, in its widths."""
+    (height, width, _), window = frames.shape, frames.window
+    rows, columns = np.divmod(pixels, width)
+    x = window.left + (columns + 0.5) * window.width / width - window.whole_width / 2
+    y = window.whole_height / 2 - window.top - (rows + 0.5) * window.height / height
+    return torch.from_numpy(np.stack([x, y, 0 * x]) / window.whole_width).float()[..., None]
+
+
 def _tints(colours: FloatArray) -> FloatArray:
     """Each lamp's colour beside the usual one, (L, C), from linear pixels, (L, P, C)."""
     total = colours.sum(2, keepdims=True)
@@ -50,7 +65,8 @@ class Samples:
 
         def stored(index: int) -> Array:
             pixels = frames[index].reshape(-1, channels)
-            return np.nan_to_num(pixels.take(self.inside, 0) if mask else pixels, posinf=0, neginf=0, copy=not mask)
+            pixels = pixels.take(self.inside, 0) if mask else pixels
+            return np.nan_to_num(pixels, posinf=0, neginf=0).clip(min=0) if pixels.dtype.kind == "f" else pixels
 
         self.colour = self._typical_colour(stored)
         if not self.colour.any():
@@ -63,7 +79,7 @@ class Samples:
         def keep(index: int) -> Array:
             pixels = stored(index)
             self._values[index] = pixels.take(picks)
-            return decoded(pixels[spread_evenly(len(pixels))], frames.encoding).clip(min=0)
+            return decoded(pixels[spread_evenly(len(pixels))], frames.encoding)
 
         colours = np.stack(list(in_threads(keep, range(len(frames)), "Reading images")))
         if intensities is None:
@@ -83,18 +99,22 @@ class Samples:
 
     def brightness(self, pixels: slice | Array, frames: Sequence[int]) -> Tensor:
         """Linear light over `strengths`, (P, L), at some of the pixels inside."""
-        light = decoded(self._values[:, pixels][frames], self.frames.encoding)
-        light /= self.strengths[frames][:, self._channel[pixels]]
-        return torch.from_numpy(np.ascontiguousarray(light.T).clip(min=0))
+        light = decoded(cv2.transpose(self._values[:, pixels][frames]), self.frames.encoding)
+        return torch.from_numpy(light / self.strengths[frames].T.take(self._channel[pixels], 0))
 
-    def box(self) -> tuple[slice, slice]:
-        """The rows and columns that the mask spans."""
-        rows, columns = (np.flatnonzero(self.mask.any(axis)) for axis in (1, 0))
-        return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+    def places(self, pixels: slice | Array) -> Tensor:
+        """Where some of the pixels inside lie."""
+        return places_of(self.inside[pixels], self.frames)
+
+    def numbers(self) -> Array:
+        """Each pixel's place among those inside, (H, W); −1 outside."""
+        numbers = np.full(self.mask.shape, -1, np.int32)
+        numbers[self.mask] = np.arange(len(self.inside), dtype=np.int32)
+        return numbers
 
     def small_copy(self, frames: Sequence[int], most_pixels: int) -> tuple[FloatArray, BoolArray]:
         """The brightness, (L, h, w), and the mask, cut to the box and shrunk to about `most_pixels` inside."""
-        mask, scale = self.mask[self.box()], min(1, math.sqrt(most_pixels / len(self.inside)))
+        mask, scale = self.mask[box_of(self.mask)], min(1, math.sqrt(most_pixels / len(self.inside)))
         size = [max(1, round(side * scale)) for side in mask.shape[::-1]]
         cover = cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)
         inside = cover >= cover.max() / 2
@@ -104,4 +124,4 @@ class Samples:
             image[mask] = decoded(self._values[index], self.frames.encoding) / self.strengths[index][self._channel]
             return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA) * inside / (cover + 1e-6))
 
-        return np.stack(list(in_threads(shrunk, frames, "Shrinking images"))).clip(min=0), inside
+        return np.stack(list(in_threads(shrunk, frames, "Shrinking images"))), inside

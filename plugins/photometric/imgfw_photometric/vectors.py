@@ -7,8 +7,23 @@ import torch
 from torch import Tensor
 
 
+def _product(first: Tensor, second: Tensor) -> Tensor:
+    """The matrix product, at full precision even under autocast. It serves where all pixels share their lights."""
+    with torch.autocast(first.device.type, enabled=False):
+        return first @ second
+
+
+def summed(weights: Tensor, terms: Tensor) -> Tensor:
+    """The sums over the lights, (K, P, 1), of `weights`, (P, L), times `terms`, (K, P or 1, L)."""
+    if terms.shape[1] == 1:
+        return _product(terms[:, 0], weights.T)[..., None]
+    return (weights * terms).sum(2, keepdim=True)
+
+
 def dot(first: Tensor, second: Tensor) -> Tensor:
     """Inner products."""
+    if first.ndim == second.ndim == 3 and first.shape[2] == second.shape[1] == 1:
+        return _product(first[..., 0].T, second[:, 0])
     return (first[0] * second[0]).addcmul(first[1], second[1]).addcmul(first[2], second[2])
 
 

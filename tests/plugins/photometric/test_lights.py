@@ -14,8 +14,8 @@ from imgfw_photometric import (
     ScoreLights,
     SimulateRelief,
 )
-from imgfw_photometric.ambiguity import best_map, integrability, nearness
-from imgfw_photometric.flat_things import azimuths
+from imgfw_photometric.lighting.ambiguity import best_map, integrability, nearness
+from imgfw_photometric.lighting.flat_things import azimuths
 from imgfw_photometric.simulator.materials import gloss
 from imgfw_photometric.simulator.reliefs import dome_directions
 from imgfw_photometric.types import Lights

@@ -3,22 +3,13 @@
 import numpy as np
 
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.poisson import field_from_steps
 
 SHARP = 0.02  # Steps in the logarithm between neighbours, at 256 pixels a side; gentler ones are shading.
 SHARED = 0.1  # Paint changes all lamps' light alike, so their shares move by less than this much of the step.
 LEAK = 3.0  # Brightness fades towards its mean over about the picture's side over this, so wrong steps do not add up.
 DARK = 0.01  # Of the mean light, under which steps are noise.
 PALEST = 0.9  # The reflectance given to the 99th percentile, as of white paint.
-
-
-def _integrated(down: FloatArray, right: FloatArray) -> FloatArray:
-    """The (H, W) field whose steps best fit `down`, (H − 1, W), and `right`, (H, W − 1)."""
-    from scipy.fft import dctn, idctn
-
-    divergence = np.diff(np.pad(down, ((1, 1), (0, 0))), axis=0) + np.diff(np.pad(right, ((0, 0), (1, 1))), axis=1)
-    rows, columns = (2 * np.cos(np.pi * np.arange(size) / size) - 2 for size in divergence.shape)
-    laplacian = rows[:, None] + columns - (LEAK / max(divergence.shape)) ** 2
-    return np.asarray(idctn(dctn(divergence) / laplacian), np.float32)
 
 
 def reflectance_and_shading(matte: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -37,6 +28,6 @@ def reflectance_and_shading(matte: FloatArray) -> tuple[FloatArray, FloatArray]:
         is_lit = np.delete(lit, 0, axis) & np.delete(lit, -1, axis)
         return np.asarray(step * (is_lit & (size > SHARP * (256 / max(light.shape)) ** 0.5) & is_shared))
 
-    brightness = np.exp(_integrated(steps_of_paint(-2), steps_of_paint(-1)))
+    brightness = np.exp(field_from_steps(steps_of_paint(-2), steps_of_paint(-1), reach=max(light.shape) / LEAK))
     brightness *= PALEST / np.percentile((brightness * colour.max(0))[lit], 99)
     return np.moveaxis(colour * brightness, 0, 2), amounts / brightness

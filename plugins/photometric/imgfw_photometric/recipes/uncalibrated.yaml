@@ -2,7 +2,7 @@
 steps:
   scene:
     use: photometric.read
-    with: {path: $input}
+    with: {path: $input, skip_bad_list: true}
   surface:
     use: photometric.network
     with: {ignore_lights: true}

@@ -18,6 +18,7 @@ class ReadPhotographs(TrialCapture):
     lights: Path | None = Field(None, description="An .lp file, in place of any list in the folder.")
     ball: Path | None = Field(None, description="A mirror ball's folder, or its mask if it is in these photographs.")
     encoding: Literal["srgb", "linear"] | None = Field(None, description="Overrules the files' transfer curve.")
+    skip_bad_list: bool = Field(False, description="Go on without lights if the folder's list cannot be used.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -29,7 +30,7 @@ class ReadPhotographs(TrialCapture):
         """The capture."""
         from imgfw_photometric.reading.scenes import read_scene
 
-        whole = read_scene(self.path, self.lights, self.ball, self.encoding)
+        whole = read_scene(self.path, self.lights, self.ball, self.encoding, self.skip_bad_list)
         frames = self.trimmed(whole.images.frames)
         return Scene(
             replace(whole.images, frames=frames),

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from imgfw_photometric.scene import NEAREST_LAMPS
 from imgfw_photometric.types import Lights
 from imgfw_sdk import Estimator, Image, LitImages, Mask, Normals
-
-if TYPE_CHECKING:
-    from imgfw_photometric.methods import Method
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 _OWN = "Your own weights for {}, from `imgfw photometric train`."
@@ -43,9 +40,11 @@ class _NormalsEstimator(Estimator):
             raise ValueError("the image does not fit under a dome of that radius")
         return self
 
-    def _surface(self, images: LitImages, mask: Mask | None, method: "Method", cells: Path | None = None) -> Surface:
-        from imgfw_photometric.calibration import Setup
+    def _surface(
+        self, images: LitImages, mask: Mask | None, pixels: Path | None = None, cells: Path | None = None
+    ) -> Surface:
         from imgfw_photometric.estimation import shape_of
+        from imgfw_photometric.lighting.calibration import Setup
         from imgfw_photometric.reading.scenes import read_card
 
         distance = self.dome_radius_mm / self.width_mm if self.dome_radius_mm and self.width_mm else None
@@ -53,7 +52,7 @@ class _NormalsEstimator(Estimator):
         weights = self.light_weights or SHIPPED / "lights.safetensors", SHIPPED / "pixels.safetensors"
         setup = Setup(*weights, self.refine_lights, self.hollow, distance, card)
         return Surface(
-            *shape_of(LitImages(images.frames) if self.ignore_lights else images, mask, setup, method, cells)
+            *shape_of(LitImages(images.frames) if self.ignore_lights else images, mask, setup, pixels, cells)
         )
 
 
@@ -67,9 +66,7 @@ class NetworkNormals(_NormalsEstimator):
 
     def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
         """The surface at full size."""
-        from imgfw_photometric.methods import network_method
-
-        return self._surface(images, mask, network_method(self.weights or SHIPPED / "pixels.safetensors"))
+        return self._surface(images, mask, pixels=self.weights or SHIPPED / "pixels.safetensors")
 
 
 class LeastSquaresNormals(_NormalsEstimator):
@@ -77,9 +74,7 @@ class LeastSquaresNormals(_NormalsEstimator):
 
     def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
         """The surface at full size."""
-        from imgfw_photometric.methods import least_squares
-
-        return self._surface(images, mask, least_squares)
+        return self._surface(images, mask)
 
 
 class CellNormals(_NormalsEstimator):
@@ -89,6 +84,4 @@ class CellNormals(_NormalsEstimator):
 
     def estimate(self, images: LitImages, mask: Mask | None = None) -> Surface:
         """The surface at full size."""
-        from imgfw_photometric.methods import least_squares
-
-        return self._surface(images, mask, least_squares, self.weights or SHIPPED / "normals.safetensors")
+        return self._surface(images, mask, cells=self.weights or SHIPPED / "normals.safetensors")

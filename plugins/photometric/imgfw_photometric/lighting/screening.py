@@ -4,12 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_photometric.lambertian import robust_fit
-from imgfw_photometric.samples import spread_evenly
-from imgfw_photometric.vectors import dot, unit
-from imgfw_sdk import InputError, LitImages, Mask, in_threads
-from imgfw_sdk.arrays import Array, FloatArray, unit_range
-from imgfw_sdk.transfer import srgb_to_linear
+from imgfw_photometric.lambertian import matte_fit
+from imgfw_photometric.vectors import unit
+from imgfw_sdk import InputError
+from imgfw_sdk.arrays import FloatArray
 
 DARKEST = 0.008
 FEWEST_PIXELS = 100
@@ -48,15 +46,11 @@ def dark_images(brightness: Tensor) -> dict[int, float]:
     return {int(index): float(level[index]) for index in torch.nonzero(level < DARKEST)}
 
 
-def _matte_shading(brightness: Tensor, lights: Tensor) -> Tensor:
-    return dot(robust_fit(brightness, lights), lights).clamp(min=0)
-
-
 def spoilt_images(brightness: Tensor, lights: Tensor) -> dict[int, float]:
     """The images that are far brighter or darker than the others predict, with that factor."""
     if brightness.shape[1] < 6:  # With fewer, any one image can be made to fit.
         return dark_images(brightness)
-    expected = _matte_shading(brightness, lights)
+    expected = matte_fit(brightness, lights)
     lit = expected > 0.5 * expected.mean(1, keepdim=True)
     ratios = torch.where(lit, (brightness / expected).clamp(min=1e-3).log(), torch.nan)
     low, gains, high = ratios.nanquantile(torch.tensor([0.1, 0.5, 0.95]), 0).nan_to_num()
@@ -65,23 +59,3 @@ def spoilt_images(brightness: Tensor, lights: Tensor) -> dict[int, float]:
     # A shadow or a highlight changes part of an image, but a fault all of it. A grazing lamp is dark by nature.
     is_spoilt = ((high < usual - limit) | (low > usual + limit)) & (lit.float().mean(0) > 0.15)
     return {int(index): float((gains[index] - usual).exp()) for index in torch.nonzero(is_spoilt)}
-
-
-def looks_linear(images: LitImages, mask: Mask | None) -> bool:
-    """Whether a matte surface explains the stored values clearly better as linear light than as sRGB."""
-    if images.directions is None or len(images.frames) < 6:
-        return False
-    inside = np.flatnonzero(mask.values) if mask else np.arange(images.frames.shape[0] * images.frames.shape[1])
-    chosen = np.unravel_index(inside[spread_evenly(len(inside))], images.frames.shape[:2])
-    samples = in_threads(lambda index: images.frames[index][chosen], range(len(images.frames)), "Finding the curve")
-    stored = unit_range(np.stack(list(samples), 1)).max(2)
-    lights = torch.tensor(images.directions.T[:, None]).float()
-    strengths = 1 if images.intensities is None else images.intensities.mean(1)
-
-    def misfit(light: Array) -> float:
-        """Relative to how much the light varies, which the curve changes too."""
-        brightness = torch.tensor(light / strengths).float()
-        spread = (brightness - brightness.mean(1, keepdim=True)).abs().mean(1) + 1e-6
-        return float(((brightness - _matte_shading(brightness, lights)).abs().mean(1) / spread).median())
-
-    return misfit(stored) < 0.93 * misfit(srgb_to_linear(stored))

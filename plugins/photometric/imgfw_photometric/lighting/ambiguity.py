@@ -11,7 +11,6 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
 
 from imgfw_sdk.arrays import BoolArray, FloatArray
 
@@ -92,5 +91,7 @@ def highlights(excess: FloatArray, normals: FloatArray, lamps: FloatArray) -> Cl
 
 def best_map(*clues: Clue) -> FloatArray:
     """The matrix, (3, 3), that fits all the clues best."""
+    from scipy.optimize import least_squares  # Slow to import, and known lights do without it.
+
     solution = least_squares(lambda x: np.concatenate([clue(x.reshape(3, 3)) for clue in clues]), np.eye(3).ravel())
     return np.asarray(solution.x.reshape(3, 3))

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from imgfw_photometric.lamps import Lamps, beam_terms, places_of
-from imgfw_photometric.samples import Samples
+from imgfw_photometric.lighting.lamps import Lamps, beam_terms
+from imgfw_photometric.samples import Samples, places_of
 from imgfw_photometric.scene import NEAREST_LAMPS
 from imgfw_photometric.vectors import unit
 from imgfw_sdk import Frames, InputError, in_threads, note

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_photometric.flat_things import azimuths
+from imgfw_photometric.lighting.flat_things import azimuths
 from imgfw_photometric.networks.light_net import GROUP, SIDE, LightNet, expected_lights
 from imgfw_photometric.symmetries import turned_image, turned_vectors, turning
 from imgfw_photometric.vectors import unit

@@ -2,24 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from imgfw_photometric.vectors import dot, unit
-from imgfw_sdk import Frames
-from imgfw_sdk.arrays import Array
 
 DEGREE = 4  # Of the polynomial that describes a lamp's beam.
-
-
-def places_of(pixels: Array, frames: Frames) -> Tensor:
-    """Where pixels of these flat indices lie, (3, P, 1): from the uncropped image's middle, in its widths."""
-    (height, width, _), window = frames.shape, frames.window
-    rows, columns = np.divmod(pixels, width)
-    x = window.left + (columns + 0.5) * window.width / width - window.whole_width / 2
-    y = window.whole_height / 2 - window.top - (rows + 0.5) * window.height / height
-    return torch.from_numpy(np.stack([x, y, 0 * x]) / window.whole_width).float()[..., None]
 
 
 def beam_terms(places: Tensor) -> Tensor:
@@ -41,6 +29,11 @@ class Lamps:
     distance: float | None = None
     beams: Tensor | None = None
 
+    @property
+    def are_near(self) -> bool:
+        """Whether their light differs from place to place."""
+        return self.distance is not None or self.beams is not None
+
     def without(self, spoilt: set[int]) -> "Lamps":
         """The lamps of the other frames."""
         kept = [index for index, frame in enumerate(self.frames) if frame not in spoilt]
@@ -52,7 +45,7 @@ class Lamps:
     def at(self, places: Tensor) -> tuple[Tensor, Tensor]:
         """Directions to the lamps from `places`, and the strength of their light there."""
         lights, strengths = unit(self.vectors), dot(self.vectors, self.vectors).sqrt()
-        if self.distance is None and self.beams is None:
+        if not self.are_near:
             return lights, strengths
         towards = lights - places / (self.distance or torch.inf)
         if self.beams is None:

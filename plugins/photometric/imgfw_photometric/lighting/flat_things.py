@@ -6,10 +6,12 @@ their mixtures only the true slopes, and their opposites, have no curl. Vectors 
 
 import cv2
 import numpy as np
-from scipy import fft, linalg
+from scipy import linalg
 
 from imgfw_sdk.arrays import BoolArray, FloatArray
+from imgfw_sdk.poisson import field_from_steps, steps_from_slopes
 
+REACH = 14  # Pixels over which a thing stands out from its ground.
 BROADEST = 1 / 12  # Of the image. Shading that is broader comes as much from near lamps as from the relief.
 
 
@@ -40,9 +42,7 @@ def _without_curl(components: FloatArray, inner: BoolArray) -> FloatArray:
 
 def _skewness(tilts: FloatArray, inner: BoolArray) -> float:
     """Positive if the heights under these normals are a ground with things standing out from it."""
-    y, x = (2 - 2 * np.cos(np.pi * np.arange(n) / n) for n in inner.shape)
-    outflow = np.gradient(tilts[0], axis=1) - np.gradient(tilts[1], axis=0)
-    heights = fft.idctn(fft.dctn(outflow) / (y[:, None] + x + 0.005))[inner]
+    heights = field_from_steps(*steps_from_slopes(tilts[1], -tilts[0]), reach=REACH)[inner]
     return float(np.mean(((heights - heights.mean()) / (heights.std() + 1e-12)) ** 3))
 
 

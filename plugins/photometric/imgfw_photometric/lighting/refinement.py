@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from torch import Tensor
 
-from imgfw_photometric.lambertian import levelled, robust_fit, weighted_fit
-from imgfw_photometric.lamps import Lamps
+from imgfw_photometric.lambertian import levelled, matte_fit, robust_fit, weighted_fit
+from imgfw_photometric.lighting.lamps import Lamps
 from imgfw_photometric.vectors import dot
 
 ROUNDS = 6
@@ -22,7 +22,7 @@ def misfit(brightness: Tensor, places: Tensor, lamps: Lamps) -> float:
     """How far the typical pixel is from a matte surface under `lamps`, as a share of its brightness."""
     lights, strengths = lamps.at(places)
     relative = levelled(brightness / strengths)[0]
-    return float((relative - dot(robust_fit(relative, lights), lights).clamp(min=0)).abs().mean(1).median())
+    return float((relative - matte_fit(relative, lights)).abs().mean(1).median())
 
 
 def consistent(brightness: Tensor, places: Tensor, lamps: Lamps) -> Lamps:

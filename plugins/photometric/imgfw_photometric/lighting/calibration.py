@@ -7,16 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_photometric import ambiguity
-from imgfw_photometric.grey_card import measured_by_card
 from imgfw_photometric.lambertian import albedo_for
-from imgfw_photometric.lamps import Lamps, places_of
-from imgfw_photometric.light_finding import guessed_lamps
-from imgfw_photometric.methods import Method, in_batches, network_method
+from imgfw_photometric.lighting import ambiguity
+from imgfw_photometric.lighting.finding import guessed_lamps
+from imgfw_photometric.lighting.grey_card import measured_by_card
+from imgfw_photometric.lighting.lamps import Lamps
+from imgfw_photometric.lighting.refinement import consistent, misfit
+from imgfw_photometric.lighting.screening import dark_images, require_change, require_spread, spoilt_images
 from imgfw_photometric.networks.light_net import LightNet
-from imgfw_photometric.refinement import consistent, misfit
-from imgfw_photometric.samples import Samples, spread_evenly
-from imgfw_photometric.screening import dark_images, require_change, require_spread, spoilt_images
+from imgfw_photometric.networks.pixel_net import PixelNet
+from imgfw_photometric.per_pixel import network_normals
+from imgfw_photometric.samples import Samples, box_of, places_of, spread_evenly
 from imgfw_photometric.vectors import dot, unit
 from imgfw_sdk import Frames, LitImages, note
 from imgfw_sdk.arrays import BoolArray, FloatArray
@@ -71,7 +72,7 @@ def _sharpened(
     images: FloatArray,
     mask: BoolArray,
     places: Tensor,
-    method: Method,
+    network: PixelNet,
     errors: tuple[float, float],
 ) -> Lamps:
     """The `guess`, made to agree with the small `images`, whose pixels lie at `places`."""
@@ -82,7 +83,7 @@ def _sharpened(
             lamps = consistent(brightness[some], places[:, some], lamps)
         lights, strengths = lamps.at(places)
         values = brightness / strengths
-        normals = in_batches(method, values, lights)
+        normals = network_normals(network, values, lights)
         albedo = albedo_for(normals, values, lights)
         # Over its own albedo alone, a dark pixel's noise would pass for a highlight.
         contrast = (values - albedo * dot(normals, lights).clamp(min=0)) / (albedo + albedo.median() + 1e-12) * 2
@@ -110,11 +111,11 @@ def _found(samples: Samples, setup: Setup) -> Lamps:
         return lamps
     rows, columns = (
         (span.start + (at + 0.5) * (span.stop - span.start) / side).astype(int)
-        for span, at, side in zip(samples.box(), np.nonzero(mask), mask.shape, strict=True)
+        for span, at, side in zip(box_of(samples.mask), np.nonzero(mask), mask.shape, strict=True)
     )
     places = places_of(rows * samples.frames.shape[1] + columns, samples.frames)
     errors = GUESS_ERRORS if is_sure else ROUGH_ERRORS
-    return _sharpened(lamps, images, mask, places, network_method(setup.pixel_weights), errors)
+    return _sharpened(lamps, images, mask, places, trained_network(PixelNet, setup.pixel_weights), errors)
 
 
 def _corrected(listed: Lamps, brightness: Tensor, places: Tensor) -> Lamps:
@@ -142,7 +143,7 @@ def lamps_of(images: LitImages, samples: Samples, setup: Setup) -> Lamps:
     if setup.card:
         lamps = measured_by_card(lamps, setup.card, samples)
     some = spread_evenly(len(samples.inside))
-    places = places_of(samples.inside[some], images.frames)
+    places = samples.places(some)
     lights, strengths = lamps.at(places)
     spoilt = spoilt_images(samples.brightness(some, lamps.frames) / strengths, lights)
     lamps = _leaving_out(lamps, spoilt, images.frames.names)

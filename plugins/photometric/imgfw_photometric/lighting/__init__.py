@@ -1,0 +1,1 @@
+"""The lamps of a capture: listed, measured or found, then checked and refined."""
