@@ -36,6 +36,14 @@ def resized(values: Array, shape: tuple[int, ...]) -> Array:
     return _applied(lambda each: cv2.resize(each, shape[1::-1], interpolation=method), values)
 
 
+def roughly_fitted(pixels: Array, side: int) -> Array:
+    """(H, W, C) `pixels` with no side over `side`, by halves and then interpolation: ten times as fast as averaging."""
+    shape = tuple(max(1, round(each * min(1, side / max(pixels.shape[:2])))) for each in pixels.shape[:2])
+    while len(pixels) >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
+        pixels = resized(pixels, (len(pixels) // 2, pixels.shape[1] // 2))
+    return pixels if shape == pixels.shape[:2] else _applied(lambda each: cv2.resize(each, shape[::-1]), pixels)
+
+
 def filled(values: FloatArray, weights: FloatArray) -> FloatArray:
     """`values`, (H, W, C), where `weights`, (H, W), are 1, and a smooth continuation of them where they are 0.
 

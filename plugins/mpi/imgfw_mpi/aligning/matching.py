@@ -7,6 +7,7 @@ import numpy as np
 
 from imgfw_mpi.aligning.warps import BENDS, Warp
 from imgfw_sdk.arrays import Array, FloatArray
+from imgfw_sdk.pyramids import halved
 
 COARSEST = 40  # Pixels on the shorter side.
 SETTLED_PX = 0.02
@@ -32,7 +33,7 @@ def levels_of(light: FloatArray) -> list[FloatArray]:
     """Smoothed copies of a grey image over its mean, from coarse to fine. In linear light, blur moves no edge."""
     levels = [light / (light.mean() + 1e-12)]
     while min(levels[0].shape) >= 2 * COARSEST:
-        levels.insert(0, cv2.pyrDown(levels[0]))
+        levels.insert(0, halved(levels[0]))
     return [cv2.GaussianBlur(each, (5, 5), 1) for each in levels]
 
 
@@ -65,11 +66,13 @@ def _refined(fixed: FloatArray, moving: FloatArray, warp: Warp, rounds: int, ben
         misfit = cv2.blur(gap * gap, (9, 9))[some].ravel()
         weights = is_seen[some].ravel() / (misfit + 0.3 * np.median(misfit[::7]) + 1e-8)
         right, down = (cv2.Sobel(mean, -1, dx, 1 - dx, scale=1 / 8)[some].ravel() for dx in (1, 0))
-        terms = _MOTIONS @ np.stack([right * x, right * y, right, down * x, down * y, down])
+        # Not by matrix products: after each, the threads of BLAS spin on the cores that are decoding frames.
+        terms = np.einsum("ij,jn->in", _MOTIONS, [right * x, right * y, right, down * x, down * y, down])
         terms = np.vstack([terms, *(terms[2] * (x * x + y * y) ** power for power in range(1, bends + 1))])
-        normal = ((terms * weights) @ terms.T).astype(float)
+        weighted = terms * weights
+        normal = np.einsum("in,jn->ij", weighted, terms).astype(float)
         normal += np.diag([1e-5] * 4 + [RIGIDITY] * 2 + [1e-6] * bends) * (np.trace(normal) + 1e-9)
-        step = np.linalg.solve(normal, terms @ (weights * gap[some].ravel()))
+        step = np.linalg.solve(normal, np.einsum("in,n->i", weighted, gap[some].ravel()))
         change = np.vstack([(step[:6] @ _MOTIONS).reshape(2, 3) @ centred, np.zeros(3)])
         warp = warp.after(Warp(np.eye(3) + change, np.pad(step[6:], (0, BENDS - bends)) / radius))
         if np.abs(step).max() < SETTLED_PX:

@@ -8,9 +8,8 @@ import numpy as np
 from imgfw_mpi.aligning.warps import Warp
 from imgfw_mpi.lens_settings import part_of
 from imgfw_mpi.types.alignment import Alignment, region_of
-from imgfw_sdk import FocusStack, Frames, Image, InputError
+from imgfw_sdk import FocusStack, Frames, Image, InputError, Panel
 from imgfw_sdk.arrays import FloatArray, white_level
-from imgfw_sdk.transfer import looked_up
 
 
 def _brightened(image: Image, gains: FloatArray) -> Image:
@@ -20,10 +19,10 @@ def _brightened(image: Image, gains: FloatArray) -> Image:
     codes = Image(np.arange(white + 1, dtype=image.pixels.dtype)[None], image.encoding)
     tables = codes.with_light(codes.linear() * gains).pixels[0]
     tables[-1] = white  # A clipped highlight was brighter than can be known, and must not turn grey.
-    channels = [
-        looked_up(channel, table) for channel, table in zip(cv2.split(image.pixels), tables.T.copy(), strict=True)
-    ]
-    return Image(cv2.merge(channels), image.encoding, image.profile, image.exif)
+    if white == 255:
+        return dataclasses.replace(image, pixels=cv2.LUT(image.pixels, tables[None]))
+    channels = [table.take(each) for each, table in zip(cv2.split(image.pixels), tables.T.copy(), strict=True)]
+    return dataclasses.replace(image, pixels=cv2.merge(channels))
 
 
 class _Warped(Frames):
@@ -41,6 +40,12 @@ class _Warped(Frames):
         return dataclasses.replace(image, pixels=warp.pulled(image.pixels, cv2.INTER_CUBIC))
 
 
+class _AlignedStack(FocusStack):
+    def view(self) -> list[Panel]:
+        """None: small, they look like the input's, and each would have to be resampled again."""
+        return []
+
+
 def warped(stack: FocusStack, alignment: Alignment) -> FocusStack:
     """The frames that the `alignment` names, each in the geometry and at the brightness of its reference."""
     if alignment.region != region_of(stack.frames) or alignment.gains.shape[1] != stack.frames.shape[2]:
@@ -49,4 +54,4 @@ def warped(stack: FocusStack, alignment: Alignment) -> FocusStack:
     if missing := [name for name in alignment.names if name not in indices]:
         raise InputError(f"The alignment is of another stack: this one has no frame {missing[0]}.")
     kept = part_of(stack, [indices[name] for name in alignment.names])
-    return dataclasses.replace(kept, frames=_Warped(kept.frames, alignment))
+    return _AlignedStack(_Warped(kept.frames, alignment), kept.focus, kept.focus_unit, kept.f_numbers)

@@ -1,17 +1,17 @@
 """A page that refocuses planes in the browser, with no network."""
 
 import base64
-import io
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
-import PIL.Image
 
 from imgfw_sdk import in_threads
-from imgfw_sdk.arrays import Array, quantised, unit_range
-from imgfw_sdk.pictures import fitted
+from imgfw_sdk.arrays import Array, quantised
+from imgfw_sdk.files.png_jpeg import jpeg_bytes, png_bytes
+from imgfw_sdk.pyramids import roughly_fitted
 
 if TYPE_CHECKING:
     from imgfw_mpi.types.planes import Planes
@@ -23,17 +23,21 @@ MAP_SIDE = 256  # Of the map that a click is looked up in.
 def viewer_page(planes: "Planes") -> str:
     """The whole page, with the layers inside it."""
 
-    def picture(layer: Array) -> str:
-        small, stream = fitted(layer, SIDE), io.BytesIO()
-        image = PIL.Image.fromarray(small if small.itemsize == 1 else quantised(unit_range(small), 8))
-        image.save(stream, "WEBP", quality=90, method=0, exact=True, icc_profile=planes.profile)
-        return "data:image/webp;base64," + base64.b64encode(stream.getvalue()).decode()
+    def pictures(layer: Array) -> list[str]:
+        """Colours and alpha apart: WebP would hold both, but takes five times as long."""
+        small = roughly_fitted(layer, SIDE)
+        small = small if small.itemsize == 1 else cv2.convertScaleAbs(small, alpha=1 / 257)
+        files = {
+            "jpeg": jpeg_bytes(cv2.cvtColor(small, cv2.COLOR_RGBA2RGB), 90, planes.profile),
+            "png": png_bytes(cv2.extractChannel(small, 3)[..., None]),
+        }
+        return [f"data:image/{kind};base64,{base64.b64encode(data).decode()}" for kind, data in files.items()]
 
     height, width = planes.layers.shape[1:3]
     far, span = planes.positions[0], np.ptp(planes.positions) or 1
     seen = (planes.seen_positions(max(1, max(height, width) // MAP_SIDE)) - far) / span
     scene = {
-        "layers": list(in_threads(picture, list(planes.layers), "Packing layers")),
+        "layers": list(in_threads(pictures, list(planes.layers), "Packing layers")),
         "positions": ((planes.positions - far) / span).tolist(),
         "blur": float(planes.blur_px * span / width),
         "focus": float((planes.position_at(None) - far) / span),

@@ -1,12 +1,13 @@
 """A stack's sharp image by the pyramid alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from imgfw_mpi.lens_settings import f_numbers_of, varies_only_aperture
 from imgfw_mpi.stacking.pyramid import STRIP, Pyramid
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_sdk import FocusStack, Frames, Image, InputError, in_threads, note
-from imgfw_sdk.arrays import FloatArray
 
 
 def require_several(frames: Frames) -> None:
@@ -15,18 +16,9 @@ def require_several(frames: Frames) -> None:
         raise InputError(f"{frames.names[0]} is the only frame; a stack needs two or more.")
 
 
-def finished(light: FloatArray, pyramid: Pyramid, frames: Frames, alignment: Alignment | None) -> Image:
-    """Fused `light` as an image with the bit depth, curve, profile and EXIF of the reference frame."""
-    like, pixels = (
-        frames.image(frames.names.index(alignment.reference) if alignment else 0),
-        np.empty(frames.shape, frames.dtype),
-    )
-
-    def encode(top: int) -> None:
-        pixels[top : top + STRIP] = like.with_light(light[top : top + STRIP]).pixels
-
-    list(in_threads(encode, range(0, len(pixels), STRIP), "Encoding"))
-    return Image(pyramid.bounded(pixels), like.encoding, like.profile, like.exif)
+def reference_of(frames: Frames, alignment: Alignment | None) -> Image:
+    """The frame whose bit depth, curve, profile and EXIF the sharp image gets."""
+    return frames.image(frames.names.index(alignment.reference) if alignment else 0)
 
 
 def narrowest(stack: FocusStack) -> Image:
@@ -42,4 +34,7 @@ def fused(stack: FocusStack, alignment: Alignment | None) -> Image:
     if varies_only_aperture(stack):
         return narrowest(stack)
     pyramid = Pyramid(stack.frames)
-    return finished(pyramid.fused()[0][0], pyramid, stack.frames, alignment)
+    light, like = pyramid.fused()[0][0], reference_of(stack.frames, alignment)
+    strips = [np.s_[top : top + STRIP, :] for top in range(0, len(light), STRIP)]
+    parts = in_threads(lambda box: pyramid.stored(light[box], box, like), strips, "Encoding")
+    return replace(like, pixels=np.vstack(list(parts)))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from imgfw_sdk import Frames, in_threads, thread_count
+from imgfw_sdk import Frames, Image, in_threads, thread_count
 from imgfw_sdk.arrays import Array, FloatArray
 from imgfw_sdk.pyramids import doubled, halved, without_gaps
 from imgfw_sdk.transfer import decoded
@@ -15,9 +15,16 @@ from imgfw_sdk.transfer import decoded
 FEWEST_LEVELS = 5
 COARSEST_SIDE = 48  # Larger images get more levels, since their blurs are wider.
 ENERGY_BLUR = 2  # With none, noise decides between the frames.
-STRIP, HALO = 192, 10  # Rows at a time, and the rows round them that the filters reach.
+STRIP = 96  # Rows at a time, which stay in the cache.
+HALO, NOISE_HALO = 10, 18  # The rows round a strip that the filters of the energy and of the noise reach.
 AHEAD = 3  # Frames that are decoded while one is added.
 NOISE_MARGIN = 1.7  # The highest of several noisy energies, over the lowest.
+
+
+def _strip(top: int, halo: int) -> tuple[slice, slice, slice]:
+    """The rows from `top`; those with a `halo` round them; and where the first lie in the second."""
+    start = max(0, top - halo)
+    return slice(top, top + STRIP), slice(start, top + STRIP + halo), slice(top - start, top - start + STRIP)
 
 
 def band_of(level: FloatArray, smaller: FloatArray) -> FloatArray:
@@ -82,11 +89,11 @@ class Pyramid:
                 for level, source, target in zip(self.levels, [pixels, *smaller], smaller, strict=False):
                     add = functools.partial(self._add_strip, level, source, target, place)
                     list(workers.map(add, range(0, len(source), STRIP)))
-        self.mean /= len(frames)
+        self.mean *= 1 / len(frames)
 
     def _add_strip(self, level: Level, source: Array, target: FloatArray, place: float, top: int) -> None:
-        rows, start = slice(top, top + STRIP), max(0, top - HALO)
-        light, own = source[start : top + STRIP + HALO], slice(top - start, top - start + STRIP)
+        rows, wide, own = _strip(top, HALO)
+        light = source[wide]
         if level is self.levels[0]:
             np.minimum(self.darkest[rows], light[own], out=self.darkest[rows])
             np.maximum(self.brightest[rows], light[own], out=self.brightest[rows])
@@ -105,21 +112,26 @@ class Pyramid:
         for _ in self.levels:
             means.append(halved(means[-1]))
         sharp = [means[-1]]
-        for level in self.levels[::-1]:
-            sharp.insert(0, doubled(sharp[0], level.band.shape))
-            sharp[0] += level.band
-        # Where no frame has more than noise, the mean of all is the cleanest.
-        finest = self.levels[0]
-        noise = cv2.GaussianBlur(cv2.erode(finest.lowest, np.ones((5, 5), np.uint8)), (0, 0), 4)
-        share = np.minimum(1, NOISE_MARGIN * noise / (finest.energy + 1e-20)) ** 2
-        change = band_of(self.mean, means[1])
-        change -= finest.band
-        change *= share[..., None]
-        sharp[0] += change
-        for level in self.levels:  # The largest arrays, and no longer needed.
-            level.band = np.empty(0, np.float32)
+        for level in self.levels[::-1]:  # Each band becomes its level of the sharp image, which saves memory.
+            add = functools.partial(self._add_coarser, level, sharp[0], means[1])
+            list(in_threads(add, range(0, len(level.band), STRIP), "Summing"))
+            sharp.insert(0, level.band)
         return sharp, means
 
-    def bounded(self, pixels: Array) -> Array:
-        """Stored `pixels`, held between the darkest and the brightest that any frame shows. Halos lie beyond."""
-        return np.clip(pixels, self.darkest, self.brightest, out=pixels)
+    def _add_coarser(self, level: Level, coarser: FloatArray, half_mean: FloatArray, top: int) -> None:
+        rows, wide, own = _strip(top, NOISE_HALO)
+        band, halves = level.band[rows], slice(wide.start // 2, wide.stop // 2)
+        if level is self.levels[0]:
+            # Where no frame has more than noise, the mean of all is the cleanest.
+            noise = cv2.GaussianBlur(cv2.erode(level.lowest[wide], np.ones((5, 5), np.uint8)), (0, 0), 4)[own]
+            share = np.minimum(1, NOISE_MARGIN * noise / (level.energy[rows] + 1e-20)) ** 2
+            band += (band_of(self.mean[wide], half_mean[halves])[own] - band) * share[..., None]
+        band += doubled(coarser[halves], level.energy[wide].shape)[own]
+
+    def stored(self, light: FloatArray, box: tuple[slice, slice], like: Image) -> Array:
+        """The fused `light` of a `box`, stored `like` a frame, and within the range that the frames show there.
+
+        Halos lie beyond that range.
+        """
+        pixels = like.with_light(light).pixels.astype(self.darkest.dtype, copy=False)
+        return np.asarray(np.minimum(np.maximum(pixels, self.darkest[box]), self.brightest[box]))

@@ -11,6 +11,7 @@ from imgfw_mpi.lens_settings import focus_of
 from imgfw_mpi.scene import Scene
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import Capture, FocusStack, note
+from imgfw_sdk.keeping import KeptFrames
 from imgfw_sdk.trial import TrialCapture, as_list
 
 Positives = Annotated[tuple[PositiveFloat, ...], BeforeValidator(as_list), Field(min_length=1)]
@@ -45,7 +46,7 @@ class ReadStack(TrialCapture):
                 note("Even steps in the order given took the place of the focus that the files state.")
             steps = focus_of(replace(stack, focus=None))
             stack = replace(stack, focus=steps if self.order == "far_first" else 1 - steps, focus_unit="relative")
-        return replace(stack, frames=self.trimmed(stack.frames))
+        return replace(stack, frames=KeptFrames(self.trimmed(stack.frames)))
 
 
 class ReadPlanes(Capture):

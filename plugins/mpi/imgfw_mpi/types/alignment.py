@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveFloat
 
-from imgfw_sdk import Data, Frames, InputError
+from imgfw_sdk import Data, Frames, InputError, Panel
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.files.stored import Stored, read_stored
+from imgfw_sdk.pictures import coloured, photo_panel
 from imgfw_sdk.types.formats import extension_for
 
 _Row = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
@@ -82,3 +83,16 @@ class Alignment(Data):
         Path(path).write_text(
             _File(reference=self.reference, region=self.region, frames=frames).model_dump_json(indent=1), "utf-8"
         )
+
+    def view(self) -> list[Panel]:
+        """The outline of each frame, in the reference's geometry."""
+        import cv2
+
+        size = np.array(self.region[2:])
+        scale, canvas = 440 / size.max(), np.full((*(size[::-1] * 440 // size.max() + 100), 3), 24, np.uint8)
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size
+        colours = coloured(np.linspace(0.1, 0.9, len(self.maps)), 0, 1, "turbo").tolist()
+        for matrix, colour in zip(self.maps, colours, strict=True):
+            outline = (corners - matrix[:, 2]) @ np.linalg.pinv(matrix[:, :2]).T
+            cv2.polylines(canvas, [(16 * (scale * outline + 50)).astype(np.int32)], True, colour, 1, cv2.LINE_AA, 4)
+        return [photo_panel(canvas, "srgb", "What each frame covers, from the first in blue to the last in red")]
