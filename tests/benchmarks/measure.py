@@ -24,17 +24,18 @@ class Measurement(NamedTuple):
     output: str
 
 
-def _once(command):
+def _once(command, threads):
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), THREADS)
-        environment = os.environ | threads | {"IMGFW_CACHE_DIR": f"{scratch}/cache", "PYTHONPATH": str(ROOT / "tests")}
+        limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), str(threads))
+        environment = os.environ | limits | {"IMGFW_CACHE_DIR": f"{scratch}/cache", "PYTHONPATH": str(ROOT / "tests")}
         began, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), cwd=scratch, env=environment, stdout=output, stderr=output)
         while True:
             with contextlib.suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
             with contextlib.suppress(psutil.TimeoutExpired):
-                process.wait(0.005 if time.perf_counter() - began < 1 else 0.02)
+                # Looking costs processor time, which a command that fills every core would lose.
+                process.wait(min(0.1, 0.005 + (time.perf_counter() - began) / 100))
                 break
         seconds = time.perf_counter() - began
         output.seek(0)
@@ -44,9 +45,9 @@ def _once(command):
     return Measurement(seconds, peak / 1e9, text)
 
 
-def fresh(*command, runs=5):
+def fresh(*command, runs=5, threads=THREADS):
     """The median time and highest memory, children included, of a command in an empty folder with an empty cache."""
-    results = [_once(command) for _ in range(runs)]
+    results = [_once(command, threads) for _ in range(runs)]
     seconds = statistics.median(each.seconds for each in results)
     return Measurement(seconds, max(each.gigabytes for each in results), results[-1].output)
 
