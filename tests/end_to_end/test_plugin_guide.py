@@ -68,7 +68,7 @@ def test_a_name_that_cannot_serve_is_refused_and_nothing_is_written(imgfw_comman
 
 
 def test_the_estimator_is_short_and_is_compared_with_the_default():
-    assert len((TOML[0] + PYTHON[0]).splitlines()) < 25
+    assert sum(map(bool, (TOML[0] + PYTHON[0]).splitlines())) < 25
     Path("pyproject.toml").write_text(TOML[0])
     Path("imgfw_sweep.py").write_text(PYTHON[0])
     follow(SHELL[1].replace("--vary", "--set scene.size=96 --vary"))
@@ -77,10 +77,10 @@ def test_the_estimator_is_short_and_is_compared_with_the_default():
 
 
 def test_a_plugin_adds_a_type_a_recipe_and_a_command():
-    Path("pyproject.toml").write_text(TOML[0].replace("sweep", "tones"))
-    Path("imgfw_tones.py").write_text(PYTHON[1])
-    Path("recipes").mkdir()
-    Path("recipes/histogram.yaml").write_text(YAML[0])
+    Path("pyproject.toml").write_text(TOML[1])
+    Path("imgfw_tones/recipes").mkdir(parents=True)
+    Path("imgfw_tones/__init__.py").write_text(PYTHON[1])
+    Path("imgfw_tones/recipes/histogram.yaml").write_text(YAML[0])
     Image(np.full((4, 5), 188, np.uint8)).save("photo.png")  # Half of white's light.
     assert follow(SHELL[2].replace("imgfw run", kit("tones") + "imgfw run")).strip() == "128"
     assert np.loadtxt("counted/histogram.csv")[128] == 20

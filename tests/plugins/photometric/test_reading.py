@@ -137,8 +137,9 @@ def test_a_mask_may_be_named_in_one_word_and_drawn_in_alpha():
     np.testing.assert_array_equal(read().mask.values, SCENE.mask.values)
 
 
-def test_a_fourth_number_in_a_list_is_refused():
-    Path("in/a.lp").write_text(rows("coin {}.png {} {} {} 1.0"))
+@pytest.mark.parametrize("line", ["coin {}.png {} {} {} 1.0", "{1} {2} {3} 1.0"])
+def test_a_fourth_number_in_a_list_is_refused(line):
+    Path("in/a.lp").write_text(rows(line))
     with pytest.raises(InputError, match="more than three numbers"):
         read()
 

@@ -11,14 +11,14 @@ from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.files.tables import Row, read_table
 
 _COLUMNS = {axis: rf"(?<![a-z])l?{axis}(?![a-z])" for axis in "xyz"} | {"name": "name|file|image|photo"}
-_NAME_AND_NUMBER = re.compile(r"\.[a-z]\w{1,3} [-+.,\d]", re.IGNORECASE)
+_FOURTH_NUMBER = re.compile(r"\.[a-z]\w{1,3} [-+.,\d]|^[-+]?\d*[.,]\d+( |$)", re.IGNORECASE)  # A whole one may count.
 
 
 def _name_and_three(path: Path, row: Row) -> Row:
     """A name may have spaces in it, so it is all that stands before the last three cells."""
     name = " ".join(row.cells[:-3])
-    if _NAME_AND_NUMBER.search(name):
-        raise InputError(f"{path}:{row.line}: has more than three numbers after the image's name.")
+    if _FOURTH_NUMBER.search(name):
+        raise InputError(f"{path}:{row.line}: has more than three numbers. Name the columns x, y and z above.")
     if len(row.cells) < 3 or not re.match(r"[-+.,\d]", row.cells[-3]):
         raise InputError(f'{path}:{row.line}: "{" ".join(row.cells)[:60]}" does not end in three numbers.')
     return Row(row.line, [name, *row.cells[-3:]])
