@@ -67,7 +67,8 @@ def read_header(path: Path) -> Header:
 def read_pixels(path: Path, header: Header, page: int = 0) -> Array:
     """One page as stored, upright and without alpha, (H, W, 1 or 3)."""
     with _reader(path) as reader:
-        pixels = np.atleast_3d(reader.read_page(path, header, page))[..., : header.shape[2]]
+        place = header.offsets[page] if header.offsets else page
+        pixels = np.atleast_3d(reader.read_page(path, place))[..., : header.shape[2]]
         if pixels.shape != header.shape:
             raise ValueError(f"its pixels are {pixels.shape}, but its header said {header.shape}")
     if pixels.dtype == bool:

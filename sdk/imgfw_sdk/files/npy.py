@@ -26,7 +26,7 @@ def read_header(path: Path) -> Header:
     return Header(shape, stack.dtype, stored_encoding(stack.dtype, None), rows * columns)
 
 
-def read_page(path: Path, header: Header, page: int) -> Array:
+def read_page(path: Path, page: int) -> Array:
     """The values of one page."""
     stack = _stack(path)
     return np.array(stack[divmod(page, stack.shape[1])])

@@ -31,7 +31,7 @@ def read_header(path: Path) -> Header:
     return Header(_layout(path)[0], np.dtype(np.float32), "linear")
 
 
-def read_page(path: Path, header: Header, page: int) -> Array:
+def read_page(path: Path, page: int) -> Array:
     """The values, top row first."""
     shape, dtype, offset = _layout(path)
     return np.fromfile(path, dtype, int(np.prod(shape)), offset=offset).reshape(shape)[::-1]

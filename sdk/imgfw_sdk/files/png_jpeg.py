@@ -66,7 +66,7 @@ def read_header(path: Path) -> Header:
     return Header(shape, dtype, "srgb" if "srgb" in image.info else encoding, 1, profile, kept, orientation)
 
 
-def read_page(path: Path, header: Header, page: int) -> Array:
+def read_page(path: Path, page: int) -> Array:
     """The stored pixels."""
     data = path.read_bytes()
     if not data.startswith(PNG_SIGNATURE):

@@ -18,7 +18,7 @@ def read_header(path: Path) -> Header:
         return Header(shape, np.dtype(np.uint16), "linear", orientation=_ORIENTATIONS.get(raw.sizes.flip, 1))
 
 
-def read_page(path: Path, header: Header, page: int) -> Array:
+def read_page(path: Path, page: int) -> Array:
     """The developed pixels, with sRGB's primaries."""
     with path.open("rb") as file, rawpy.imread(file) as raw:
         # By default LibRaw also moves white to each frame's own brightest value.

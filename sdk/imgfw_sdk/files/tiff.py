@@ -111,11 +111,11 @@ def read_header(path: Path) -> Header:
         return Header(shape, dtype, encoding, len(pages), first.iccprofile, exif, int(orientation), offsets)
 
 
-def read_page(path: Path, header: Header, page: int) -> Array:
-    """The stored pixels of one page."""
+def read_page(path: Path, offset: int) -> Array:
+    """The stored pixels of the page that begins at one of the header's `offsets`."""
     with tifffile.TiffFile(path) as file:
-        file.filehandle.seek(header.offsets[page])
-        chosen = tifffile.TiffPage(file, page)
+        file.filehandle.seek(offset)
+        chosen = tifffile.TiffPage(file, 0)
         pixels: Array = np.moveaxis(chosen.asarray(), 0, -1) if chosen.axes.startswith("S") else chosen.asarray()
         if chosen.photometric == PHOTOMETRIC.PALETTE and chosen.colormap is not None:
             colours = chosen.colormap.T >> (8 if chosen.colormap.max() > 255 else 0)  # Some programs write bytes.
