@@ -1,7 +1,9 @@
 """Running a pipeline, from its file to its output folder."""
 
+import errno
 import functools
 import math
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -55,7 +57,12 @@ def _save(plan: Plan, result: Result, folder: Path) -> None:
         for number, item in enumerate(items, 1):
             name = target.name.replace(INDEX, str(number))
             (folder / name if name.endswith("/") else (folder / name).parent).mkdir(parents=True, exist_ok=True)
-            item.save(folder / name, **target.options)
+            try:
+                item.save(folder / name, **target.options)
+            except OSError as error:
+                if error.errno is None and "written" in str(error):  # So NumPy tells of a full disk.
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+                raise
     if not any(folder.glob("[!.]*")):
         absent = ", ".join(str(target.source) for target in plan.targets)
         skips = [f'Step "{name}": {step.notes[0]}' for name, step in result.steps.items() if step.status == "skipped"]

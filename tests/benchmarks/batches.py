@@ -36,11 +36,11 @@ def _batch(inputs, output, jobs):
 
 def two_jobs():
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = _write_inputs(Path(scratch, "in"), 300)
+        inputs = _write_inputs(Path(scratch, "in"), 500)
         pairs = [[_batch(inputs, Path(scratch, f"{n}-{jobs}"), jobs) for jobs in (1, 2)] for n in range(3)]
     one, two = np.median(pairs, axis=0)
     rows = [("One core", *one, 1.0), ("Two jobs", *two, one[0] / two[0])]
-    table("lightfield.depth on 300 small inputs", ["", "Seconds", "GB", "BadPix(0.07)", "Speed"], rows)
+    table("lightfield.depth on 500 small inputs", ["", "Seconds", "GB", "BadPix(0.07)", "Speed"], rows)
 
 
 def many_inputs():

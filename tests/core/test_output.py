@@ -102,9 +102,10 @@ def test_a_stop_at_any_change_of_the_disk_leaves_a_whole_result_or_none(run_toy,
     assert moment > 15
 
 
-def test_a_full_disk_gets_one_line_and_status_1(toy_inputs, imgfw_command, monkeypatch):
+@pytest.mark.parametrize("error", [(errno.ENOSPC, "No space left on device"), ("4096 requested and 0 written",)])
+def test_a_full_disk_gets_one_line_and_status_1(toy_inputs, imgfw_command, monkeypatch, error):
     def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+        raise OSError(*error)
 
     monkeypatch.setattr(toy_plugin.Number, "save", full)
     result = imgfw_command("run", "b.yaml", *toy_inputs({"a.txt": 1}))

@@ -12,6 +12,8 @@ from imgfw.registry import installed_plugins
 from imgfw.runner import Run
 from imgfw.runtime import Device, thread_count, use_device
 
+_SELF_EXPLAINING = (InputError, OSError)
+
 _warm: set[str] = set()
 
 
@@ -34,6 +36,11 @@ class Ending:
     message: str = ""
     seconds: dict[str, float] = field(default_factory=dict)
     figures: dict[str, float | None] = field(default_factory=dict)
+
+    @classmethod
+    def of_error(cls, error: Exception) -> "Ending":
+        """A failure with that cause."""
+        return cls("failed", str(error) if isinstance(error, _SELF_EXPLAINING) else f"{type(error).__name__}: {error}")
 
 
 def _warm_up(job: Job) -> None:
@@ -65,8 +72,7 @@ def perform(job: Job) -> Ending:
     try:
         with use_device(job.device):
             return _finish(job)
-    except (InputError, OSError) as error:
-        return Ending("failed", str(error))
     except Exception as error:
-        traceback.print_exc()
-        return Ending("failed", f"{type(error).__name__}: {error}")
+        if not isinstance(error, _SELF_EXPLAINING):
+            traceback.print_exc()
+        return Ending.of_error(error)

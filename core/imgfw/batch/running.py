@@ -25,14 +25,14 @@ def _endings(entries: list[Entry], job_of: Callable[[Entry], Job], pool: Pool) -
     for number, entry in enumerate(entries, 1):
         try:
             waiting[pool.submit(job_of(entry))] = entry
-        except (InputError, OSError) as error:
-            yield entry, Ending("failed", str(error))
+        except Exception as error:  # A bad input, or a cluster that is gone.
+            yield entry, Ending.of_error(error)
         while len(waiting) >= (pool.width if number < len(entries) else 1):
             for future in wait(waiting, return_when=FIRST_COMPLETED).done:
                 try:
                     ending = future.result()
                 except Exception as error:  # A cluster gave the job up.
-                    ending = Ending("failed", f"{type(error).__name__}: {error}")
+                    ending = Ending.of_error(error)
                 yield waiting.pop(future), ending
 
 

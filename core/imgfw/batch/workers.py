@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from imgfw.batch.jobs import Ending, Job
 from imgfw.errors import InputError
-from imgfw.runtime import thread_count
+from imgfw.runtime import note, thread_count
 
 THREAD_SETTINGS = (
     "OMP_NUM_THREADS",  # torch, and imgfw itself
@@ -47,16 +47,17 @@ class _Worker:
             self.process.stdin.write(pickle.dumps(job))
             self.process.stdin.flush()
             ending: Ending = pickle.load(self.process.stdout)
-        except (EOFError, OSError):
+        except (EOFError, OSError, pickle.UnpicklingError):
             advice = "If memory ran out, use fewer --jobs."
             return Ending("failed", f"Its worker process died (exit status {self.process.wait()}). {advice}")
         return ending
 
     def stop(self) -> None:
-        assert self.process.stdin
+        assert self.process.stdin and self.process.stdout
         with suppress(OSError):
             self.process.stdin.close()
         self.process.wait()
+        self.process.stdout.close()
 
 
 _workers: dict[int, _Worker] = {}  # By the thread that drives each.
@@ -123,6 +124,8 @@ def cluster_pool(address: str, jobs: int | None) -> Iterator[Pool]:
     batch = uuid.uuid4().hex
     with client:
         executor, threads = client.get_executor(pure=False), sum(client.nthreads().values())
+        if not threads:
+            note(f"The cluster at {address} has no workers yet; waiting for one.")
         try:
             # The floor leaves work waiting for workers that join later.
             yield Pool(lambda job: executor.submit(_delegate_on_cluster, job, batch), jobs or max(256, 2 * threads))
