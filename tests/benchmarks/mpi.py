@@ -15,7 +15,7 @@ from benchmarks.measure import IMGFW, PEERS, fresh, table
 from imgfw_lightfield import MakeFocusStack, ReadLightField
 from imgfw_mpi import AlignStack, FuseByNetwork, FuseByPyramid, ScoreRelativeDisparity, SimulateStack
 from imgfw_mpi.simulator.sensor import moved
-from imgfw_sdk import ArrayFrames, Image
+from imgfw_sdk import ArrayFrames, Image, in_threads
 from imgfw_sdk.arrays import quantised, unit_range
 from imgfw_sdk.metrics import psnr
 from real_data import DATA, ROOT
@@ -94,15 +94,18 @@ def predictions():
     )
 
 
-def _write_stack(folder, size, count):
+def write_stack(folder, size, count, seed=100):
     """Distinct JPEGs: a simulated stack, tiled to `size`, with 2% of breathing. It gives the sharp image."""
-    scene = SimulateStack(size=384, steps=count, blur=10, noise=1, seed=100).read()
+    scene = SimulateStack(size=384, steps=count, blur=10, noise=1, seed=seed).read()
 
     def tiled(pixels):
         return np.pad(pixels, [(0, size[1] - 384), (0, size[0] - 384), (0, 0)], "symmetric")
 
-    for index, pixels in enumerate(scene.stack.frames):
-        Image(moved(tiled(pixels), 1 - 0.02 * (1 - index / (count - 1)), np.zeros(2))).save(folder / f"{index:03}.jpg")
+    def write(index):
+        growth = 1 - 0.02 * (1 - index / (count - 1))
+        Image(moved(tiled(scene.stack.frames[index]), growth, np.zeros(2))).save(folder / f"{index:03}.jpg")
+
+    list(in_threads(write, range(count), "Writing frames"))
     return Image(tiled(scene.truth.pixels))
 
 
@@ -127,7 +130,7 @@ def _enfuse(folder):
 def stacking_speed():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        truth = _write_stack(folder, (3000, 2000), 10)
+        truth = write_stack(folder, (3000, 2000), 10)
         rows = [(f"`{recipe}`", *_ours(recipe, folder, truth, 3)) for recipe in ("mpi.sharp", "mpi.stack")]
         table(
             "Ten frames of 6 MP",
@@ -151,7 +154,7 @@ def many_frames():
     def rows():
         for count in (10, 100):
             with tempfile.TemporaryDirectory() as scratch:
-                truth = _write_stack(Path(scratch), (6000, 4000), count)
+                truth = write_stack(Path(scratch), (6000, 4000), count)
                 yield from (
                     (count, f"`{recipe}`", *_ours(recipe, scratch, truth, 1)) for recipe in ("mpi.sharp", "mpi.stack")
                 )

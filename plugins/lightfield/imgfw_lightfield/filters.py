@@ -52,3 +52,11 @@ def weighted_mean(values: Tensor, weight: Tensor, scale: int) -> Tensor:
     """`local_mean` of (B, n, H, W) under a positive `weight`, (B, 1, H, W)."""
     sums = local_mean(torch.cat([values * weight, weight], 1), scale)
     return sums[:, :-1] / sums[:, -1:]
+
+
+def valley_offset(before: Tensor, least: Tensor, after: Tensor) -> Tensor:
+    """Where the lowest point lies, from −1 to 1, among three costs at even steps.
+
+    Absolute differences make a V-shaped valley, so two lines fit it better than a parabola.
+    """
+    return ((before - after) / (2 * (torch.maximum(before, after) - least)).clamp_(min=1e-6)).clamp_(-1, 1)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from imgfw_lightfield.filters import blurred, local_mean, neighbours
+from imgfw_lightfield.filters import blurred, local_mean, neighbours, valley_offset
 from imgfw_lightfield.volume import arm_costs, summary_costs
 from imgfw_lightfield.window import Window
 
@@ -46,8 +46,6 @@ def match(window: Window) -> tuple[Tensor, Tensor]:
         smooth.add_(_guided_filter(cost, guide, scale), alpha=0.7 / len(SCALES))
     best = smooth.min(1, keepdim=True).indices.clamp_(1, window.count - 2)
     near = best + torch.arange(-1, 2, device=best.device).view(1, 3, 1, 1)
-    before, least, after = smooth.gather(1, near).split(1, 1)
-    # Absolute differences make a V-shaped valley, so two lines fit it better than a parabola.
-    step = ((before - after) / (2 * (torch.maximum(before, after) - least)).clamp_(min=1e-6)).clamp_(-1, 1)
+    step = valley_offset(*smooth.gather(1, near).split(1, 1))
     confidence = smooth.mul_(-SHARPNESS).softmax(1).gather(1, near).sum(1, keepdim=True)
     return window.first + _denoised(best + step), confidence.clamp_(0, 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from imgfw_lightfield.filters import blurred
+from imgfw_lightfield.filters import blurred, valley_offset
 from imgfw_lightfield.grid import arm_ends, ring
 from imgfw_lightfield.thumbnails import shrunk
 from imgfw_lightfield.views import Views
@@ -35,9 +35,8 @@ def _clear_matches(
     cost = blurred(blurred(sum(volume[1:], volume[0]).float()))[:, 0].add_(len(volume) * COST_FLOOR)
     least, best = cost.min(0, keepdim=True)
     near = (best + torch.arange(-1, 2).view(3, 1, 1)).clamp_(0, len(labels) - 1)
-    before, _, after = cost.gather(0, near)
+    found = best[0] + valley_offset(*cost.gather(0, near))
     rival = cost.scatter_(0, near, math.inf).amin(0)
-    found = best[0] + (before - after) / (2 * (torch.maximum(before, after) - least[0]) + 1e-6)
     clear = ((rival > 1.25 * least[0]) & (best[0] > 0) & (best[0] < len(labels) - 1)).numpy()
     disparity = found.numpy()
     clear &= np.abs(cv2.medianBlur(disparity, 3) - disparity) < 0.5

@@ -11,11 +11,23 @@ from imgfw_lightfield.grid import Offset, ring
 from imgfw_sdk import Image, InputError, LightField, in_threads
 from imgfw_sdk.arrays import FloatArray
 
+MOST_VALUES = 100_000_000  # Of the sums in memory; more images take another pass over the views.
+
+
+def _taps(move: float) -> FloatArray:
+    """The filter that moves a row by under a pixel: what cubic interpolation makes of a point."""
+    point, matrix = np.eye(5, dtype=np.float32)[None, 2], np.array([[1, 0, -move], [0, 1, 0]])
+    return np.asarray(cv2.warpAffine(point, matrix, (5, 1), flags=cv2.INTER_CUBIC))
+
 
 def _moved(light: FloatArray, x: float, y: float) -> FloatArray:
-    move = np.array([[1, 0, x], [0, 1, y]], np.float64)
-    moved = cv2.warpAffine(light, move, light.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(moved, np.float32).reshape(light.shape)
+    """Two filters and a cut, which is several times as fast as a warp. The edges are continued."""
+    (height, width), right, down = light.shape[:2], round(x), round(y)
+    part = cv2.sepFilter2D(light, -1, _taps(x - right), _taps(y - down), borderType=cv2.BORDER_REPLICATE)
+    right, down = min(max(right, -width), width), min(max(down, -height), height)
+    top, left = max(0, -down), max(0, -right)
+    whole = cv2.copyMakeBorder(part, max(0, down), top, max(0, right), left, cv2.BORDER_REPLICATE)
+    return np.asarray(whole[top : top + height, left : left + width].reshape(light.shape))
 
 
 def refocused(light_field: LightField, disparities: list[float], aperture: float | None = None) -> list[Image]:
@@ -33,13 +45,17 @@ def refocused(light_field: LightField, disparities: list[float], aperture: float
         gain = relative_gain(block_light(view), blocks)
         return None if is_too_dark(gain) else evened_light(view, gain)
 
-    sums, count = np.zeros((len(disparities), *reference.pixels.shape), np.float32), 0
-    for (right, down), light in zip(offsets, in_threads(evened, offsets, "Refocusing"), strict=True):
-        if light is not None:
-            count += 1
-            for total, disparity in zip(sums, disparities, strict=True):
-                total += _moved(light, disparity * right, disparity * down)
-    return [reference.with_light(np.maximum(total / count, 0)) for total in sums]
+    def images(some: list[float]) -> list[Image]:
+        sums, count = np.zeros((len(some), *reference.pixels.shape), np.float32), 0
+        for (right, down), light in zip(offsets, in_threads(evened, offsets, "Refocusing"), strict=True):
+            if light is not None:
+                count += 1
+                for total, disparity in zip(sums, some, strict=True):
+                    total += _moved(light, disparity * right, disparity * down)
+        return [reference.with_light(np.maximum(total / count, 0)) for total in sums]
+
+    step = max(1, MOST_VALUES // reference.pixels.size)
+    return [image for start in range(0, len(disparities), step) for image in images(disparities[start : start + step])]
 
 
 def epipolar_image(light_field: LightField, along: Literal["row", "column"], at: int | None, stretch: int) -> Image:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from imgfw_mpi.aperture import disc_blurred
 from imgfw_sdk import Image
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.pyramids import filled, resized, roughly_fitted
@@ -16,16 +17,10 @@ def small_grey(image: Image, side: int) -> FloatArray:
     return np.asarray(np.nan_to_num(Image(roughly_fitted(image.pixels, side), image.encoding).linear().mean(2)))
 
 
-def _disc_blurred(light: FloatArray, radius: float) -> FloatArray:
-    reach = np.arange(-int(radius + 1), int(radius + 1) + 1)
-    disc = np.clip(radius + 0.5 - np.hypot(reach, reach[:, None]), 0, 1)
-    return np.asarray(cv2.filter2D(light, -1, disc / disc.sum()))
-
-
 def _misfits(sharp: Image, frames: list[Image]) -> list[FloatArray]:
     """For each frame, each pixel's difference from the sharp image under each of the RADII, (R, h, w)."""
     light = small_grey(sharp, SIDE)
-    blurred = np.sqrt(np.abs([_disc_blurred(light, radius) for radius in RADII]))
+    blurred = np.sqrt(np.abs([disc_blurred(light[None], radius)[0] for radius in RADII]))
     gaps = (blurred - np.sqrt(np.abs(resized(small_grey(each, SIDE), light.shape))) for each in frames)
     # Vignetting and flare differ between the frames too, but broadly.
     return [np.abs([gap - cv2.blur(gap, (41, 41)) for gap in each]) for each in gaps]

@@ -5,7 +5,8 @@ import pytest
 from imgfw_lightfield import EpipolarImage, MakeFocusStack, Refocus, SimulateLightField
 from imgfw_lightfield.simulator.render import Renderer, true_disparity
 from imgfw_lightfield.simulator.scenes import OVERSAMPLING, Layer
-from imgfw_sdk import ArrayFrames, Disparity, InputError, LightField
+from imgfw_sdk import ArrayFrames, ComputedFrames, Disparity, Image, InputError, LightField
+from imgfw_sdk.files.profiles import srgb_profile
 
 OFFSETS = tuple((right, down) for down in range(-2, 3) for right in range(-2, 3))
 
@@ -27,6 +28,24 @@ def test_a_point_is_sharp_at_its_disparity(star):
 def test_out_of_focus_its_light_is_shared_over_the_aperture(star, aperture, views):
     light = Refocus(disparity=0, aperture=aperture).estimate(star).linear()
     assert light[light > 0] == pytest.approx([1 / views] * views, rel=0.03)
+
+
+@pytest.mark.parametrize("disparity", [0.3, -1.6, 4.5])
+def test_a_smooth_plane_is_sharp_at_any_fraction_of_a_pixel(disparity):
+    y, x = np.indices((60, 70), np.float32)
+    views = [2 + np.sin((x + disparity * right) / 4) * np.cos((y + disparity * down) / 5) for right, down in OFFSETS]
+    plane = LightField(ArrayFrames(views, "linear"), OFFSETS)
+    seen = Refocus(disparity=disparity).estimate(plane).pixels
+    np.testing.assert_allclose(seen[12:-12, 12:-12], plane.at(0, 0).pixels[12:-12, 12:-12], atol=0.01)
+
+
+def test_a_stack_too_large_for_one_pass_is_the_same_and_keeps_the_profile(star, monkeypatch):
+    whole, profile = MakeFocusStack(span=(0, 3)).estimate(star), srgb_profile(True)
+    monkeypatch.setattr("imgfw_lightfield.rendering.MOST_VALUES", 3 * 41**2)
+    tagged = LightField(ComputedFrames(lambda index: Image(star.frames[index], "srgb", profile), 25), OFFSETS)
+    parts = MakeFocusStack(span=(0, 3)).estimate(tagged)
+    np.testing.assert_array_equal(list(parts.frames), list(whole.frames))
+    assert parts.frames.image(9).profile == profile
 
 
 def test_a_stack_runs_from_far_to_near(star):

@@ -58,7 +58,7 @@ def test_strips_and_tiles_leave_no_seams(objects, monkeypatch):
     stack = replace(objects.stack, frames=ArrayFrames([np.tile(each, (3, 1, 1))[:-3] for each in objects.stack.frames]))
     whole = METHODS["network"](stack)
     monkeypatch.setattr("imgfw_mpi.stacking.pyramid.STRIP", 32)
-    monkeypatch.setattr("imgfw_mpi.stacking.estimation.TILE", 192)
+    monkeypatch.setattr("imgfw_mpi.stacking.correction.TILE", 192)
     assert psnr(METHODS["network"](stack).linear(), whole.linear(), 0) > 60
 
 

@@ -1,5 +1,6 @@
 """Steps that give a light field."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from imgfw_lightfield.scene import Scene
 from imgfw_lightfield.steps.parameters import Grid, Span
 from imgfw_sdk import Capture
+from imgfw_sdk.keeping import KeptFrames
 
 AxesName: TypeAlias = Literal[
     "right-down", "right-up", "left-down", "left-up", "down-right", "down-left", "up-right", "up-left"
@@ -32,7 +34,8 @@ class ReadLightField(Capture):
         """The light field and what comes with it."""
         from imgfw_lightfield.reading.scenes import read_scene
 
-        return read_scene(self.path, self.grid, self.layout, self.axes, self.encoding)
+        scene = read_scene(self.path, self.grid, self.layout, self.axes, self.encoding)
+        return replace(scene, light_field=replace(scene.light_field, frames=KeptFrames(scene.light_field.frames)))
 
 
 class SimulateLightField(Capture):

@@ -12,6 +12,7 @@ from imgfw_mpi.types.alignment import Alignment, region_of
 from imgfw_sdk import Frames, InputError, in_threads, note
 from imgfw_sdk.arrays import FloatArray, unit_range
 from imgfw_sdk.pictures import fitted
+from imgfw_sdk.pyramids import roughly_fitted
 from imgfw_sdk.transfer import decoded
 
 SIDE = 640  # Of the copies that are matched.
@@ -33,10 +34,7 @@ class _Thumbnail:
 
 
 def _thumbnail(frames: Frames, index: int) -> _Thumbnail:
-    pixels = frames[index]
-    while max(pixels.shape) > 2 * SIDE and min(pixels.shape[:2]) > 64:  # By halves, averaging is many times as fast.
-        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
-    small = np.nan_to_num(np.atleast_3d(fitted(np.atleast_3d(pixels), SIDE)), posinf=0, neginf=0)
+    small = np.nan_to_num(roughly_fitted(frames[index], SIDE), posinf=0, neginf=0)
     light = decoded(small, frames.encoding).clip(min=0)
     greys = levels_of(np.asarray(cv2.transform(light, np.ones((1, light.shape[2])))))
     is_clipped = (unit_range(small) > 0.97) & (small.dtype.kind == "u")

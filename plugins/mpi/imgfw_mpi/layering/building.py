@@ -20,7 +20,7 @@ USUAL_BLUR = 0.012  # Of the longer side: the radius between the ends of the sce
 STRAY = 0.2  # The percentage of pixels at each end of the depths that is too few to have planes of its own.
 
 
-def inverse_depth(given: Disparity | Depth) -> tuple[FloatArray, Unit]:
+def _inverse_depth(given: Disparity | Depth) -> tuple[FloatArray, Unit]:
     """Values that rise towards the camera, and their unit."""
     if isinstance(given, Disparity):
         return given.values, given.unit
@@ -29,11 +29,12 @@ def inverse_depth(given: Disparity | Depth) -> tuple[FloatArray, Unit]:
     return -given.values, "relative"
 
 
-def _unit(stack: FocusStack) -> Unit:
+def unit_of(stack: FocusStack) -> Unit:
+    """That of planes which lie at the stack's settings of focus."""
     return "relative" if stack.focus_unit == "steps" else stack.focus_unit
 
 
-def _storable(image: Image, side: int) -> Image:
+def storable(image: Image, side: int) -> Image:
     """At most `side` pixels long, in RGB integers under a curve."""
     small = replace(image, pixels=fitted(image.pixels, side))
     if small.encoding == "linear" or small.pixels.dtype.kind == "f":
@@ -76,7 +77,7 @@ def planes_of(
     `blur_px` is in the image's pixels.
     """
     require_same_size(image=image.pixels, map=given.values, **({"confidence": confidence.values} if confidence else {}))
-    small, (values, unit) = _storable(image, side), inverse_depth(given)
+    small, (values, unit) = storable(image, side), _inverse_depth(given)
     if not np.isfinite(values).any():
         raise InputError("The depth or disparity map has no values.")
     values = resized(without_gaps(values[..., None])[..., 0], small.pixels.shape)
@@ -89,29 +90,10 @@ def planes_of(
     if stack:
         require_same_size(image=image.pixels, frame=np.broadcast_to(0, stack.frames.shape))
         f_number = float(f_numbers_of(stack).min())
-        unit = _unit(stack) if is_directed(stack) and np.ptp(focus_of(stack)) else unit
+        unit = unit_of(stack) if is_directed(stack) and np.ptp(focus_of(stack)) else unit
     if blur_px:
         blur = blur_px * len(small.pixels) / len(image.pixels)
     elif stack:
         blur = _measured_blur(stack, small, values)
     assert small.encoding != "linear"
     return Planes(layers, np.linspace(far, far + span, count), unit, blur, f_number, small.encoding, small.profile)
-
-
-def noise_planes(stack: FocusStack, positions: FloatArray, blur: float | None, side: int, seed: int) -> Planes:
-    """Planes of random colours and alphas, as a start for a fit. `blur` is in the stack's pixels."""
-    first = _storable(stack.frames.image(0), side)
-    layers = quantised(np.random.default_rng(seed).uniform(0.2, 0.8, (len(positions), *first.pixels.shape[:2], 4)), 16)
-    layers[0, ..., 3] = 65535
-    scale = len(first.pixels) / stack.frames.shape[0]
-    blur = blur * scale if blur else 3 * USUAL_BLUR * max(first.pixels.shape) / (float(np.ptp(positions)) or 1)
-    assert first.encoding != "linear"
-    return Planes(
-        layers, positions, _unit(stack), blur, float(f_numbers_of(stack).min()), first.encoding, first.profile
-    )
-
-
-def shrunk(planes: Planes, side: int) -> Planes:
-    """The planes at most `side` pixels long."""
-    layers = np.stack([fitted(each, side) for each in planes.layers])
-    return replace(planes, layers=layers, blur_px=planes.blur_px * layers.shape[1] / planes.layers.shape[1])

@@ -5,18 +5,15 @@ import math
 import cv2
 import numpy as np
 
-from imgfw_mpi.aperture import aperture_points
+from imgfw_mpi.aperture import LOBES, disc_blurred
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import InputError, in_threads
 from imgfw_sdk.arrays import FloatArray
 
 NEARLY_WHITE = 0.85  # In linear light; pixels over this in all channels are taken to be clipped highlights.
-WIDEST_DISC = 6  # A plane with a larger radius of blur is shrunk first, which softens only the discs' rims.
-LOBES = 3  # Of Lanczos's interpolation.
-RAYS = 2000
 
 
-def blur_radii(
+def plane_radii(
     planes: Planes, focus: float, f_number: float, sharp_depth: float = 0, blur: float | None = None
 ) -> FloatArray:
     """Each plane's radius of blur in pixels, at the `f_number`, or such that the widest is `blur` of the picture.
@@ -27,33 +24,6 @@ def blur_radii(
     if blur is None:
         return np.asarray(defocus * planes.blur_px * planes.f_number / f_number)
     return np.asarray(defocus * blur * max(planes.layers.shape[1:3]) / (defocus.max() or 1))
-
-
-def _kernel(radius: float, shift: FloatArray) -> FloatArray:
-    """The mean of the interpolations at points all over a disc."""
-    reach = math.ceil(radius + np.abs(shift).max()) + LOBES - 1
-    gaps = (radius * aperture_points(RAYS) - shift).T[..., None] - np.arange(-reach, reach + 1)
-    across, down = np.sinc(gaps) * np.sinc(gaps / LOBES) * (np.abs(gaps) < LOBES)
-    kernel = np.einsum("ry,rx->yx", down, across)
-    return np.asarray(kernel / kernel.sum(), np.float32)
-
-
-def _blurred(plane: FloatArray, radius: float, shift: FloatArray) -> list[FloatArray]:
-    """The channels of a plane, (4, H, W), under a disc and moved by `shift`. Its edges are continued."""
-    if radius + np.abs(shift).max() < 0.05:
-        return list(plane)
-    factor, (height, width) = max(1, math.ceil(radius / WIDEST_DISC)), plane.shape[1:]
-    kernel = _kernel(math.sqrt(max(0, (radius / factor) ** 2 - (1 - factor**-2))), shift / factor)
-
-    def channel(values: FloatArray) -> FloatArray:
-        if factor == 1:
-            return np.asarray(cv2.filter2D(values, -1, kernel, borderType=cv2.BORDER_REPLICATE))
-        whole = cv2.copyMakeBorder(values, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE)
-        small = cv2.resize(whole, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-        small = cv2.filter2D(small, -1, kernel, borderType=cv2.BORDER_REPLICATE)
-        return np.asarray(cv2.resize(small, whole.shape[::-1])[:height, :width])
-
-    return list(map(channel, plane))
 
 
 def _restore_highlights(plane: FloatArray, gain: float) -> None:
@@ -82,7 +52,7 @@ def photographed(
         # A highlight in focus must stay as it is.
         if (gain := min(highlights, radii[index] ** 2)) > 1:
             _restore_highlights(plane, gain)
-        return box, _blurred(plane, radii[index], moves[index])
+        return box, disc_blurred(plane, radii[index], moves[index])
 
     total = np.zeros((4, *planes.layers.shape[1:3]), np.float32)
     for box, channels in in_threads(front, range(len(radii)), "Rendering"):

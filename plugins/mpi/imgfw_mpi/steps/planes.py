@@ -57,8 +57,8 @@ class FitPlanes(Estimator):
 
     def estimate(self, stack: FocusStack, start: Planes | None = None) -> Planes:
         """The planes. A `start` brings its own positions and blur."""
-        from imgfw_mpi.layering.building import noise_planes, shrunk
         from imgfw_mpi.layering.fitting import fitted_planes
+        from imgfw_mpi.layering.starts import noise_planes, shrunk
 
         if not is_directed(stack) and len(stack.frames) > 1:
             raise InputError("A fit needs each frame's focus, or at least --set scene.order=near_first or far_first.")
@@ -102,13 +102,13 @@ class RenderPlanes(Estimator):
 
     def estimate(self, planes: Planes) -> Image:
         """The picture, encoded like the layers."""
-        from imgfw_mpi.layering.rendering import blur_radii, photographed
+        from imgfw_mpi.layering.rendering import photographed, plane_radii
 
         if self.distance_m and planes.unit != "1/m":
             raise InputError('These planes have no real distances. Focus with "focus_at" or "focus".')
         focus = 1 / self.distance_m if self.distance_m else self.focus
         focus = planes.position_at(self.focus_at) if focus is None else focus
-        radii = blur_radii(planes, focus, self.f_number or planes.f_number, self.sharp_depth, self.blur)
+        radii = plane_radii(planes, focus, self.f_number or planes.f_number, self.sharp_depth, self.blur)
         shifts = np.outer((focus - planes.positions) * planes.blur_px, self.viewpoint)
         return planes.picture(photographed(planes, radii, shifts, self.highlights))
 

@@ -84,12 +84,12 @@ class ScoreFrames(Evaluator):
     def evaluate(self, planes: Planes, truth: FocusStack, stack: FocusStack | None = None) -> Prediction:
         """The figures, and a predicted frame."""
         from imgfw_mpi.layering.prediction import predicted
-        from imgfw_mpi.layering.rendering import blur_radii, photographed
+        from imgfw_mpi.layering.rendering import photographed, plane_radii
         from imgfw_sdk.pyramids import resized
 
         rows, images = [], list[Image]()
         for index, (focus, f_number) in enumerate(zip(focus_of(truth), f_numbers_of(truth), strict=True)):
-            radii = blur_radii(planes, focus, f_number)
+            radii = plane_radii(planes, focus, f_number)
             lights = predicted(planes, focus, f_number, stack) if stack else [photographed(planes, radii)]
             true = resized(truth.frames.image(index).linear(), lights[0].shape)
             rows.append([psnr(each, true, self.border) for each in lights])

@@ -115,13 +115,11 @@ class Planes(Data):
         for path, header in zip(paths, headers, strict=True):
             if (header.shape[:2], header.dtype) != (headers[0].shape[:2], headers[0].dtype):
                 raise InputError(f"{path}: differs from {paths[0].name} in size or bit depth.")
-        layers, positions = (
-            np.stack(list(in_threads(read_rgba, paths, "Reading layers"))),
-            [each.position for each in listed],
-        )
-        return cls(
-            layers, np.array(positions), file.unit, file.blur_px, file.f_number, file.encoding, headers[0].profile
-        )
+        layers = np.empty((len(paths), *headers[0].shape[:2], 4), headers[0].dtype)
+        for index, layer in enumerate(in_threads(read_rgba, paths, "Reading layers")):
+            layers[index] = layer
+        positions = np.array([each.position for each in listed])
+        return cls(layers, positions, file.unit, file.blur_px, file.f_number, file.encoding, headers[0].profile)
 
     def save(self, path: Path | str) -> None:
         """Write the viewer if `path` ends in .html; otherwise a folder with a PNG a layer and planes.json."""
