@@ -48,11 +48,8 @@ def step_key(node: Node, upstream: dict[str, str | None], inputs: dict[Path, dic
 
 def result_key(plan: Plan, inputs: dict[Path, dict[str, str]]) -> str | None:
     """The key of a whole run, which is the same on each machine of a cluster. None if a step opts out."""
-    if not all(node.step.cacheable for node in plan.nodes.values()):
-        return None
-    return value_hash(
-        [to_jsonable_python(plan.as_pipeline()), [_identity(each, inputs) for each in plan.nodes.values()]]
-    )
+    steps = [_identity(each, inputs) for each in plan.nodes.values()]
+    return value_hash([to_jsonable_python(plan.as_pipeline()), steps]) if plan.cacheable else None
 
 
 class Cache:

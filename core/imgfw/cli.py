@@ -96,13 +96,7 @@ def main() -> None:
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @output_option
 @set_option
-@click.option(
-    "--vary",
-    multiple=True,
-    metavar="STEP.KEY=A,B",
-    callback=_as_choices,
-    help="Run each value, and compare accuracy and time. May be repeated.",
-)
+@click.option("--vary", multiple=True, metavar="STEP.KEY=A,B", callback=_as_choices, help="Compare these values.")
 @click.option("--batch", is_flag=True, help="Give each input its own folder, even one input or still images.")
 @click.option("-j", "--jobs", type=int, help="Runs at once. Default: one a core, as far as memory goes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there, which must see the same files.")

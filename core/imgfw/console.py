@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from imgfw.batch.naming import variant_label
-from imgfw.batch.results import Batch, Row, Standing
-from imgfw.batch.summary import SUMMARY, figure_names, tally
+from imgfw.batch.results import Batch, Row
+from imgfw.batch.summary import SUMMARY, comparison_table, tally
 from imgfw.fingerprints import BATCH_INDEX, REPORT
 from imgfw.report import figure_text
 from imgfw.runner import Result
@@ -28,19 +27,11 @@ def print_row(row: Row, number: int, total: int) -> None:
     click.echo(f"[{number}/{total}] {row.name}: {row.status}. {row.message}".rstrip(), err=True)
 
 
-def _print_comparison(standings: list[Standing]) -> None:
-    figures = figure_names(each.figures for each in standings)
-    table = [["", "scenes", "seconds", *figures]]
-    for each in standings:
-        values = (each.scenes, each.seconds, *map(each.figures.get, figures))
-        table.append([variant_label(each.variant), *map(figure_text, values)])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for label, *cells in table:
-        click.echo("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
-
-
 def print_batch(batch: Batch, output: Path) -> None:
     """How the variants compare, how the runs ended, and where the summary is."""
-    if batch.comparison:
-        _print_comparison(batch.comparison)
+    lines = comparison_table(batch.comparison) if batch.comparison else []
+    table = [[figure_text(each) if isinstance(each, float | None) else str(each) for each in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for cells in table:
+        click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
     click.echo(f"{tally(batch)}. Wrote {SUMMARY} in {output}. Open {output / BATCH_INDEX}")

@@ -29,7 +29,11 @@ def test_variants_are_timed_warm_and_uncached_and_averaged_over_the_inputs(toy_i
     # A cold first call would add half a second to the mean.
     assert 0.02 <= float(table[0]["seconds"]) < 0.5
     assert len(ElementTree.parse("out/comparison.svg").findall("*[@class='point']")) == 2
-    assert "first.error=1" in result.stdout
+    assert [line.split()[::3] for line in result.stdout.splitlines()[:3]] == [
+        ["first.error", "score.gap"],
+        ["0", "2"],
+        ["1", "4"],
+    ]
 
 
 def test_only_a_timed_result_is_reused_and_a_captures_keys_make_scenes(toy_inputs):
@@ -46,7 +50,7 @@ def test_only_a_timed_result_is_reused_and_a_captures_keys_make_scenes(toy_input
 def test_no_variant_gains_by_failing_on_a_hard_scene():
     errors = {"good": {"easy": 1, "hard": 9}, "shy": {"easy": 2, "hard": None}, "broken": {"easy": None, "hard": None}}
     rows = [
-        Row("", scene, {"a.use": use}, Path(), "done", error and 1, {"error": error}, "")
+        Row("", [scene], {"a.use": use}, Path(), "done", error and 1, {"error": error}, "")
         for use, scenes in errors.items()
         for scene, error in scenes.items()
     ]
@@ -61,12 +65,12 @@ def test_a_variants_value_cannot_lead_out_of_its_folder():
 
 def test_time_is_plotted_on_a_logarithmic_axis():
     plot = plot_of([Standing({}, 1, seconds, {"f": value}) for seconds, value in ((0.1, 0), (1, 4), (10, 8))], "f")
-    assert plot.points[1].x == pytest.approx(0.5)  # The axis runs from 0.05 to 20.
-    assert [each.y for each in plot.points] == pytest.approx([0, 0.4, 0.8])  # And this one from 0 to 10.
+    assert plot.points[2][0] == pytest.approx(0.5)  # The axis runs from 0.05 to 20.
+    assert [y for _, y in plot.points.values()] == pytest.approx([0, 0.4, 0.8])  # And this one from 0 to 10.
 
 
 @given(st.lists(st.tuples(st.floats(0, 1e5), st.floats(-(2.0**60), 2.0**60, width=32)), min_size=1, max_size=4))
 def test_every_point_lies_inside_the_axes(spots):
     plot = plot_of([Standing({}, 1, seconds, {"f": value}) for seconds, value in spots], "f")
-    assert all(0 < each.x < 1 and -1e-9 < each.y <= 1 for each in plot.points)
+    assert all(0 < x < 1 and -1e-9 < y <= 1 for x, y in plot.points.values())
     assert 2 <= len(plot.figure_ticks) <= 8

@@ -1,4 +1,4 @@
-"""A worker process: pickled jobs come in on standard input, and their endings leave on standard output."""
+"""A worker process: pickled jobs come in on standard input, and their rows leave on standard output."""
 
 import _thread
 import os
@@ -37,10 +37,10 @@ def _serve() -> None:
     jobs: queue.Queue[Job] = queue.Queue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     while True:
-        ending = perform(jobs.get())
+        row = perform(jobs.get())
         jobs.task_done()
         sys.stdout.flush()
-        pickle.dump(ending, replies)
+        pickle.dump(row, replies)
         replies.flush()
 
 

@@ -1,10 +1,10 @@
 """One run of a batch, as a worker performs it."""
 
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
+from imgfw.batch.results import Row
 from imgfw.errors import InputError
 from imgfw.execution import execute
 from imgfw.pipeline.plan import Plan
@@ -12,67 +12,47 @@ from imgfw.registry import installed_plugins
 from imgfw.runner import Run
 from imgfw.runtime import Device, thread_count, use_device
 
-_SELF_EXPLAINING = (InputError, OSError)
-
 _warm: set[str] = set()
 
 
 @dataclass(frozen=True)
 class Job:
-    """A plan and its folder. With a `trial`, the name of its variant, it is timed: warmed up and uncached."""
+    """A `row` to fill in. With a `trial`, the name of its variant, the `timed` steps run warmed up and uncached."""
 
+    row: Row
     plan: Plan
     folder: Path
     cache: bool
     device: Device
-    trial: str = ""
+    trial: str
+    timed: list[str]
 
 
-@dataclass(frozen=True)
-class Ending:
-    """How a job ended: the `seconds` of each step, figures by "STEP.NAME", and the notes or else the error."""
-
-    status: Literal["done", "unchanged", "failed"]
-    message: str = ""
-    seconds: dict[str, float] = field(default_factory=dict)
-    figures: dict[str, float | None] = field(default_factory=dict)
-
-    @classmethod
-    def of_error(cls, error: Exception) -> "Ending":
-        """A failure with that cause."""
-        return cls("failed", str(error) if isinstance(error, _SELF_EXPLAINING) else f"{type(error).__name__}: {error}")
-
-
-def _warm_up(job: Job) -> None:
-    """Load the variant's libraries and weights by running it once. Hardware is not driven twice."""
-    if job.trial not in _warm and all(node.step.cacheable for node in job.plan.nodes.values()):
-        execute(job.plan, installed_plugins(), None, {})
-        _warm.add(job.trial)
-
-
-def _finish(job: Job) -> Ending:
+def _finish(job: Job) -> Row:
     run = Run(job.plan, job.folder, installed_plugins())
     facts = {"warm_threads": thread_count()} if job.trial else {}
     record = run.earlier_record() if job.cache else {}
     if not (unchanged := bool(record) and facts.items() <= record.items()):
-        if job.trial:
-            _warm_up(job)
+        if job.trial and job.trial not in _warm and job.plan.cacheable:  # Hardware is not driven twice.
+            execute(job.plan, installed_plugins(), None, {})
+            _warm.add(job.trial)
         record = run.perform(job.cache and not job.trial, thumbnail=True, facts=facts).record
-    steps = record["steps"].items()
-    return Ending(
-        "unchanged" if unchanged else "done",
-        " ".join(note for _, step in steps if step["status"] != "skipped" for note in step["notes"]),
-        {name: step["seconds"] for name, step in steps},
-        {f"{step}.{name}": value for step, table in record["metrics"].items() for name, value in table.items()},
+    steps, metrics = record["steps"], record["metrics"]
+    return replace(
+        job.row,
+        status="unchanged" if unchanged else "done",
+        seconds=round(sum(steps[name]["seconds"] for name in job.timed or steps), 4),
+        figures={f"{step}.{name}": value for step, table in metrics.items() for name, value in table.items()},
+        message=" ".join(note for step in steps.values() if step["status"] != "skipped" for note in step["notes"]),
     )
 
 
-def perform(job: Job) -> Ending:
+def perform(job: Job) -> Row:
     """Do a job unless its result is there already. Any fault is the job's alone."""
     try:
         with use_device(job.device):
             return _finish(job)
     except Exception as error:
-        if not isinstance(error, _SELF_EXPLAINING):
+        if not isinstance(error, InputError | OSError):
             traceback.print_exc()
-        return Ending.of_error(error)
+        return job.row.stopped_by(error)

@@ -5,9 +5,9 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from imgfw.batch.naming import input_names, variant_names
+from imgfw.batch.results import Row
 from imgfw.batch.summary import COMPARISON, PLOT, SUMMARY
 from imgfw.errors import InputError
 from imgfw.fingerprints import BATCH_INDEX, BATCH_RECORD, is_result_folder
@@ -20,14 +20,6 @@ from imgfw.steps import Capture, Estimator
 MOST_RUNS = 1_000_000
 MOST_VARIANTS = 1_000
 OWN_FILES = (SUMMARY, COMPARISON, PLOT, BATCH_INDEX)
-
-
-class Entry(NamedTuple):
-    """One run: its folder's name, its input, and the values of the varied keys."""
-
-    name: str
-    input: list[str | Path]
-    variant: dict[str, object]
 
 
 def _variants(vary: Mapping[str, Iterable[object]], changes: Mapping[str, object]) -> list[dict[str, object]]:
@@ -58,7 +50,7 @@ def _named(inputs: Iterable[Input], output: Path) -> dict[str, list[str | Path]]
 
 
 class Schedule:
-    """Every variant on every input, as `entries`.
+    """Every variant on every input, as `rows` that are still to be run.
 
     `compared` has the varied keys that tell methods apart; the other ones, which are captures', make further scenes.
     `timed` has the steps whose seconds count: the estimators that those keys can affect.
@@ -80,10 +72,10 @@ class Schedule:
         if not named:
             raise InputError("A batch needs at least one input besides its output folder.")
         # The working directory stands in for the inputs, whose own faults cost only their runs.
-        plans = [self.plan(Entry("", ["."] if inputs else [], each)) for each in variants]
+        plans = [self.plan(Row("", ["."] if inputs else [], each, output)) for each in variants]
         labelled = list(zip(variant_names(variants), variants, strict=True))
-        self.entries = [
-            Entry(f"{name}/{label}".strip("/"), input, variant)
+        self.rows = [
+            Row(f"{name}/{label}".strip("/"), input, variant, output / name / label)
             for name, input in named.items()
             for label, variant in labelled
         ]
@@ -93,15 +85,15 @@ class Schedule:
         self.compared = [key for key in vary if not isinstance(nodes[key.partition(".")[0]].step, Capture)] or [*vary]
         self.timed = list(dict.fromkeys(name for plan in plans for name in self._affected(plan)))
 
-    def plan(self, entry: Entry) -> Plan:
+    def plan(self, row: Row) -> Plan:
         """The plan of one run."""
-        changes = {**self._changes, **entry.variant}
-        return Checker(self._document, entry.input, changes, installed_plugins(), varied=self._vary).plan()
+        changes = {**self._changes, **row.variant}
+        return Checker(self._document, row.input, changes, installed_plugins(), varied=self._vary).plan()
 
     def _check_apart(self, output: Path) -> None:
         root = output.resolve()
         inputs = {each for each in map(Path.resolve, self.inputs) if each.is_relative_to(root)}
-        for folder in (root / entry.name for entry in self.entries):
+        for folder in (root / row.name for row in self.rows):
             if clash := inputs.intersection((folder, *folder.parents)):
                 raise InputError(f"{clash.pop()}: is input, which is never changed. Choose another output folder.")
 

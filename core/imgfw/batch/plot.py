@@ -1,7 +1,6 @@
 """Where things stand in the plot of a figure against time. The template draws them."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from imgfw.batch.results import Standing
@@ -9,22 +8,13 @@ from imgfw.batch.results import Standing
 SHORTEST_SECONDS = 1e-4  # The resolution of run.json.
 
 
-class Mark(NamedTuple):
-    """A tick's value, or a variant's place in the table, at a share of each axis."""
-
-    label: float
-    x: float = 0
-    y: float = 0
-
-
-@dataclass(frozen=True)
-class Plot:
-    """One figure on an even scale, against seconds on a logarithmic one."""
+class Plot(NamedTuple):
+    """A figure on an even scale against seconds on a logarithmic one. Places are shares of an axis."""
 
     figure: str
-    points: list[Mark]
-    time_ticks: list[Mark]
-    figure_ticks: list[Mark]
+    points: dict[int, tuple[float, float]]  # By the variant's number in the table.
+    time_ticks: dict[float, float]
+    figure_ticks: dict[float, float]
 
 
 def _round_numbers(low: float, high: float) -> list[float]:
@@ -54,9 +44,6 @@ def plot_of(standings: list[Standing], figure: str) -> Plot:
     def up(value: float) -> float:
         return (value - levels[0]) / (levels[-1] - levels[0])
 
-    return Plot(
-        figure,
-        [Mark(number, across(time), up(value)) for number, (time, value) in spots.items()],
-        [Mark(time, x=across(time)) for time in times[:: 3 if len(times) > 12 else 1]],
-        [Mark(level, y=up(level)) for level in levels],
-    )
+    points = {number: (across(time), up(value)) for number, (time, value) in spots.items()}
+    ticks = times[:: 3 if len(times) > 12 else 1]
+    return Plot(figure, points, {time: across(time) for time in ticks}, {level: up(level) for level in levels})

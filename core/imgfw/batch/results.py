@@ -2,9 +2,11 @@
 
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
+
+from imgfw.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,18 @@ class Row:
     """
 
     name: str
-    input: str
+    input: list[str | Path]
     variant: dict[str, object]
     folder: Path
-    status: Literal["done", "unchanged", "failed"]
-    seconds: float | None
-    figures: dict[str, float | None]
-    message: str
+    status: Literal["done", "unchanged", "failed"] = "failed"
+    seconds: float | None = None
+    figures: dict[str, float | None] = field(default_factory=dict)
+    message: str = ""
+
+    def stopped_by(self, error: Exception) -> "Row":
+        """This run, failed for that cause."""
+        kind = "" if isinstance(error, InputError | OSError) else f"{type(error).__name__}: "
+        return replace(self, status="failed", message=kind + str(error))
 
 
 @dataclass(frozen=True)

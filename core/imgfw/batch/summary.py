@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from imgfw.batch.naming import variant_label
 from imgfw.batch.plot import plot_of
-from imgfw.batch.results import Batch, Row
+from imgfw.batch.results import Batch, Row, Standing
 from imgfw.fingerprints import BATCH_INDEX, REPORT
 from imgfw.report import THUMBNAILS, write_page
 
@@ -39,9 +39,15 @@ def _links(row: Row) -> tuple[str, str]:
     return f"{folder}/{REPORT}", next((f"{folder}/{each}" for each in THUMBNAILS if (row.folder / each).exists()), "")
 
 
-def figure_names(tables: Iterable[Iterable[str]]) -> list[str]:
-    """Each name once, in the order of its first use."""
+def _figure_names(tables: Iterable[Iterable[str]]) -> list[str]:
     return list(dict.fromkeys(name for table in tables for name in table))
+
+
+def comparison_table(standings: list[Standing]) -> list[list[object]]:
+    """A header, and a line for each variant."""
+    figures = _figure_names(each.figures for each in standings)
+    header: list[object] = [*standings[0].variant, "scenes", "seconds", *figures]
+    return [header, *([*s.variant.values(), s.scenes, s.seconds, *map(s.figures.get, figures)] for s in standings)]
 
 
 def tally(batch: Batch) -> str:
@@ -51,18 +57,16 @@ def tally(batch: Batch) -> str:
 
 def write_summary(folder: Path, batch: Batch, title: str, timed: list[str]) -> None:
     """Write the files into `folder`. `timed` names the steps whose seconds a comparison counts."""
-    figures = figure_names(row.figures for row in batch.rows)
+    figures = _figure_names(row.figures for row in batch.rows)
     table: list[list[object]] = [["name", "input", *batch.rows[0].variant, "status", "seconds", *figures, "message"]]
     for row in batch.rows:
-        values = map(row.figures.get, figures)
-        table.append([row.name, row.input, *row.variant.values(), row.status, row.seconds, *values, row.message])
+        input, values = ", ".join(map(str, row.input)), map(row.figures.get, figures)
+        table.append([row.name, input, *row.variant.values(), row.status, row.seconds, *values, row.message])
     _write_table(folder / SUMMARY, table)
     if standings := batch.comparison:
-        table = [[*standings[0].variant, "scenes", "seconds", *figures]]
-        table += [[*s.variant.values(), s.scenes, s.seconds, *map(s.figures.get, figures)] for s in standings]
-        _write_table(folder / COMPARISON, table)
+        _write_table(folder / COMPARISON, comparison_table(standings))
     labels = [variant_label(each.variant) for each in standings]
-    plots = [plot_of(standings, figure) for figure in figure_names(each.figures for each in standings)]
+    plots = [plot_of(standings, figure) for figure in _figure_names(each.figures for each in standings)]
     if plots:
         write_page(folder / PLOT, plot=plots[0], labels=labels)
     write_page(

@@ -13,9 +13,10 @@ import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import TypeAlias
 
-from imgfw.batch.jobs import Ending, Job
+from imgfw.batch.jobs import Job
+from imgfw.batch.results import Row
 from imgfw.errors import InputError
 from imgfw.runtime import note, thread_count
 
@@ -30,6 +31,8 @@ THREAD_SETTINGS = (
 BYTES_A_JOB = 4e9  # What the recipes need for a large capture.
 MOST_DEFAULT_JOBS = 8  # Each holds a context on the GPU, if there is one.
 
+Pool: TypeAlias = tuple[Callable[[Job], Future[Row]], int]  # What starts a job, and how many to keep in hand.
+
 
 class _Worker:
     def __init__(self, batch: str, threads: int) -> None:
@@ -41,16 +44,16 @@ class _Worker:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | settings
         )
 
-    def perform(self, job: Job) -> Ending:
+    def perform(self, job: Job) -> Row:
         assert self.process.stdin and self.process.stdout
         try:
             self.process.stdin.write(pickle.dumps(job))
             self.process.stdin.flush()
-            ending: Ending = pickle.load(self.process.stdout)
+            row: Row = pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            advice = "If memory ran out, use fewer --jobs."
-            return Ending("failed", f"Its worker process died (exit status {self.process.wait()}). {advice}")
-        return ending
+            cause = f"Its worker process died (exit status {self.process.wait()}). If memory ran out, use fewer --jobs."
+            return job.row.stopped_by(OSError(cause))
+        return row
 
     def stop(self) -> None:
         assert self.process.stdin and self.process.stdout
@@ -63,7 +66,7 @@ class _Worker:
 _workers: dict[int, _Worker] = {}  # By the thread that drives each.
 
 
-def _delegate(job: Job, batch: str, threads: int) -> Ending:
+def _delegate(job: Job, batch: str, threads: int) -> Row:
     worker = _workers.get(threading.get_ident())
     if worker is None or worker.batch != batch or worker.process.poll() is not None:
         if worker:
@@ -72,7 +75,7 @@ def _delegate(job: Job, batch: str, threads: int) -> Ending:
     return worker.perform(job)
 
 
-def _delegate_on_cluster(job: Job, batch: str) -> Ending:
+def _delegate_on_cluster(job: Job, batch: str) -> Row:
     from distributed import get_worker
 
     return _delegate(job, batch, max(1, thread_count() // get_worker().state.nthreads))
@@ -82,13 +85,6 @@ def _stop_workers(batch: str) -> None:
     for thread, worker in list(_workers.items()):
         if worker.batch == batch:
             _workers.pop(thread).stop()
-
-
-class Pool(NamedTuple):
-    """Takes up to `width` jobs at a time."""
-
-    submit: Callable[[Job], Future[Ending]]
-    width: int
 
 
 def default_jobs() -> int:
@@ -104,7 +100,7 @@ def local_pool(jobs: int) -> Iterator[Pool]:
     batch, threads = uuid.uuid4().hex, max(1, thread_count() // jobs)
     with ThreadPoolExecutor(jobs) as executor:
         try:
-            yield Pool(lambda job: executor.submit(_delegate, job, batch, threads), 2 * jobs)
+            yield (lambda job: executor.submit(_delegate, job, batch, threads), 2 * jobs)
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
             _stop_workers(batch)
@@ -128,7 +124,7 @@ def cluster_pool(address: str, jobs: int | None) -> Iterator[Pool]:
             note(f"The cluster at {address} has no workers yet; waiting for one.")
         try:
             # The floor leaves work waiting for workers that join later.
-            yield Pool(lambda job: executor.submit(_delegate_on_cluster, job, batch), jobs or max(256, 2 * threads))
+            yield (lambda job: executor.submit(_delegate_on_cluster, job, batch), jobs or max(256, 2 * threads))
         finally:
             with suppress(Exception):  # The cluster may be gone.
                 executor.shutdown(wait=False)

@@ -88,6 +88,11 @@ class Plan:
         paths = paths_in([node.step for node in self.nodes.values()])
         return list({(path, *chosen_files(path)): path for path in paths}.values())
 
+    @property
+    def cacheable(self) -> bool:
+        """Whether a second run would give the same result."""
+        return all(node.step.cacheable for node in self.nodes.values())
+
     def as_pipeline(self) -> dict[str, Any]:
         """The pipeline with every default filled in; it runs as it is."""
         steps = {
