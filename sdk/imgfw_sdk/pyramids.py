@@ -36,12 +36,12 @@ def resized(values: Array, shape: tuple[int, ...]) -> Array:
     return _applied(lambda each: cv2.resize(each, shape[1::-1], interpolation=method), values)
 
 
-def roughly_fitted(pixels: Array, side: int) -> Array:
-    """(H, W, C) `pixels` with no side over `side`, by halves and then interpolation: ten times as fast as averaging."""
+def quickly_fitted(pixels: Array, side: int, method: int = cv2.INTER_AREA) -> Array:
+    """(H, W, C) `pixels` with no side over `side`: by halves, which is many times as fast, and then by `method`."""
     shape = tuple(max(1, round(each * min(1, side / max(pixels.shape[:2])))) for each in pixels.shape[:2])
     while len(pixels) >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
         pixels = resized(pixels, (len(pixels) // 2, pixels.shape[1] // 2))
-    return pixels if shape == pixels.shape[:2] else _applied(lambda each: cv2.resize(each, shape[::-1]), pixels)
+    return _applied(lambda each: cv2.resize(each, shape[::-1], interpolation=method), pixels)
 
 
 def filled(values: FloatArray, weights: FloatArray) -> FloatArray:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from imgfw_sdk.pyramids import doubled, halved, resized, roughly_fitted, without_gaps
+from imgfw_sdk.pyramids import doubled, halved, resized, quickly_fitted, without_gaps
 
 
 @pytest.mark.parametrize("channels", [(), (1,), (3,)])
@@ -21,11 +21,11 @@ def test_planes_are_resampled_as_channels_are():
 
 
 @pytest.mark.parametrize(("shape", "small"), [((1000, 30), (100, 3)), ((1001, 1), (100, 1)), ((50, 7), (50, 7))])
-def test_a_rough_fit_keeps_the_shape_and_the_geometry(shape, small):
+def test_a_quick_fit_keeps_the_shape_and_the_geometry(shape, small):
     def ramp(height, width):
         return np.tile((np.arange(height, dtype=np.float32)[:, None, None] + 0.5) / height, (1, width, 1))
 
-    np.testing.assert_allclose(roughly_fitted(ramp(*shape), 100), ramp(*small), atol=1e-3)
+    np.testing.assert_allclose(quickly_fitted(ramp(*shape), 100), ramp(*small), atol=1e-3)
 
 
 def test_a_gap_takes_the_value_round_it():

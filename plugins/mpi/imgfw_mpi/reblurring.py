@@ -6,7 +6,7 @@ import numpy as np
 from imgfw_mpi.aperture import disc_blurred
 from imgfw_sdk import Image
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.pyramids import filled, resized, roughly_fitted
+from imgfw_sdk.pyramids import filled, quickly_fitted, resized
 
 SIDE = 640
 RADII = np.r_[0, np.geomspace(0.6, 24, 17)]  # In pixels of the small copy.
@@ -14,7 +14,7 @@ RADII = np.r_[0, np.geomspace(0.6, 24, 17)]  # In pixels of the small copy.
 
 def small_grey(image: Image, side: int) -> FloatArray:
     """An image's linear brightness, (h, w), at most `side` pixels long."""
-    return np.asarray(np.nan_to_num(Image(roughly_fitted(image.pixels, side), image.encoding).linear().mean(2)))
+    return np.asarray(np.nan_to_num(Image(quickly_fitted(image.pixels, side), image.encoding).linear().mean(2)))
 
 
 def _misfits(sharp: Image, frames: list[Image]) -> list[FloatArray]:

@@ -12,7 +12,7 @@ from imgfw_mpi.types.alignment import Alignment, region_of
 from imgfw_sdk import Frames, InputError, in_threads, note
 from imgfw_sdk.arrays import FloatArray, unit_range
 from imgfw_sdk.pictures import fitted
-from imgfw_sdk.pyramids import roughly_fitted
+from imgfw_sdk.pyramids import quickly_fitted
 from imgfw_sdk.transfer import decoded
 
 SIDE = 640  # Of the copies that are matched.
@@ -34,7 +34,7 @@ class _Thumbnail:
 
 
 def _thumbnail(frames: Frames, index: int) -> _Thumbnail:
-    small = np.nan_to_num(roughly_fitted(frames[index], SIDE), posinf=0, neginf=0)
+    small = np.nan_to_num(quickly_fitted(frames[index], SIDE), posinf=0, neginf=0)
     light = decoded(small, frames.encoding).clip(min=0)
     greys = levels_of(np.asarray(cv2.transform(light, np.ones((1, light.shape[2])))))
     is_clipped = (unit_range(small) > 0.97) & (small.dtype.kind == "u")

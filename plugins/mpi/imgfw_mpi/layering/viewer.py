@@ -11,7 +11,7 @@ import numpy as np
 from imgfw_sdk import in_threads
 from imgfw_sdk.arrays import Array, quantised
 from imgfw_sdk.files.png_jpeg import jpeg_bytes, png_bytes
-from imgfw_sdk.pyramids import roughly_fitted
+from imgfw_sdk.pyramids import quickly_fitted
 
 if TYPE_CHECKING:
     from imgfw_mpi.types.planes import Planes
@@ -25,7 +25,7 @@ def viewer_page(planes: "Planes") -> str:
 
     def pictures(layer: Array) -> list[str]:
         """Colours and alpha apart: WebP would hold both, but takes five times as long."""
-        small = roughly_fitted(layer, SIDE)
+        small = quickly_fitted(layer, SIDE, cv2.INTER_LINEAR)
         small = small if small.itemsize == 1 else cv2.convertScaleAbs(small, alpha=1 / 257)
         files = {
             "jpeg": jpeg_bytes(cv2.cvtColor(small, cv2.COLOR_RGBA2RGB), 90, planes.profile),
