@@ -32,6 +32,8 @@ from imgfw_sdk import ArrayFrames, Clip, Image, InputError
 from imgfw_sdk.arrays import quantised
 from imgfw_sdk.transfer import linear_to_srgb
 
+CAMERAS = {"2,500 frames a second": {}, "240, with a rolling shutter": {"rate": 240, "readout_ms": 4}}
+
 
 def _quietly(step, *given):
     """The step's result, or None if it refuses."""
@@ -97,6 +99,11 @@ def lamps():
         ours, _, nmf = (1000 * statistics.median(seconds for _, seconds in run) for run in runs)
         return f"{count} lamps{', H.264' * compress}", *decibels, ours, round(nmf), nmf / ours
 
+    columns = ["Clips", "Ours, dB", "True profiles, dB", "NMF, dB", "Ours, ms", "NMF, ms", "Times faster"]
+    table("Lamps' images: medians", columns, (row(count, compress) for compress in (False, True) for count in (2, 3)))
+
+
+def lamp_counts():
     def counts(count):
         mixes = [mixture(thing, count, seed) for thing in OBJECTS for seed in range(20)]
         with tempfile.TemporaryDirectory() as folder:
@@ -104,8 +111,6 @@ def lamps():
         right = [[len(_ours(clip, None)) == count for clip in clips] for clips in ([m.clip for m in mixes], compressed)]
         return count, *(f"{sum(each)} of {len(each)}" for each in right)
 
-    columns = ["Clips", "Ours, dB", "True profiles, dB", "NMF, dB", "Ours, ms", "NMF, ms", "Times faster"]
-    table("Lamps' images: medians", columns, (row(count, compress) for compress in (False, True) for count in (2, 3)))
     table("The number of lamps is right", ["Lamps", "16-bit frames", "H.264"], map(counts, (1, 2, 3, 4)))
 
 
@@ -121,7 +126,7 @@ def _colour_trial(clip, true_lights, true_colours):
         return 90.0, False
     lights, usable = found.unsmoothed.values, found.measured.values
     colours = relative_colours(lights, usable)
-    tint = highlight_tint((lights / colours[:, None, None]).astype(np.float32), usable)
+    tint = highlight_tint((lights / colours[:, None, None]).astype(np.float32), usable, found.unsmoothed.is_compressed)
     return scores.colour_error((colours * tint.colour)[scores.matched(lights, true_lights)], true_colours), tint.is_sure
 
 
@@ -129,12 +134,13 @@ def lamp_colours():
     def simulated(**settings):
         return [(clip, truth.lights, truth.colours) for clip, truth in (_simulated(n, **settings) for n in range(32))]
 
-    def compressed():
+    def compressed(**settings):
         with tempfile.TemporaryDirectory() as folder:
-            return [(_compressed(clip, folder), *truth) for clip, *truth in simulated()]
+            return [(_compressed(clip, folder), *truth) for clip, *truth in simulated(**settings)]
 
-    def real(thing):
-        return [(m.clip, m.lights, m.colours) for m in (mixture(thing, 2 + n % 2, n, True) for n in range(32))]
+    def real(thing, clipped=0.1):
+        mixes = (mixture(thing, 2 + n % 2, n, True, clipped) for n in range(32))
+        return [(m.clip, m.lights, m.colours) for m in mixes]
 
     def row(name, cases):
         errors, believed = map(np.array, zip(*(_colour_trial(*case) for case in cases), strict=True))
@@ -146,10 +152,12 @@ def lamp_colours():
     scenes = {
         "Glossy, six hues": simulated,
         "The same as H.264": compressed,
+        "The same, 288 pixels a side": lambda: compressed(height=288),
         "Glossy, one hue": lambda: simulated(hues=1),
         "Roughness 0.3–0.5": lambda: simulated(roughness=(0.3, 0.5)),
         "Matte": lambda: simulated(roughness=None),
         **{thing: lambda thing=thing: real(thing) for thing in OBJECTS},
+        "apple, with its highlight not clipped": lambda: real("apple", 0),
     }
     columns = [
         "Scene",
@@ -187,7 +195,7 @@ def waveforms():
         light = scene * (profile / profile.mean()).astype(np.float32)[:, None, None, None]
         found = _quietly(SeparateLights(), Clip(ArrayFrames(light + noise * np.sqrt(light / 10_000), "linear")))
         with collected_notes():
-            filmed = measured(found.profiles.values, 2500)[0][0][:2] if found else ("no flicker", "")
+            filmed = measured(found.profiles)[0][0][:2] if found else ("no flicker", "")
         return lamp, *direct[:2], *filmed
 
     names = ("Soraa_Healthy", "Ecosmart_Candelabra_LED", "LSG_Goodnight", "CFL", "Sylvania_60W", "IKEA_Lunnom")
@@ -201,14 +209,37 @@ def steadying():
         clip = Clip(ArrayFrames(list(scene.clip.frames), "linear"))
         return ScoreSteadiness().evaluate(SteadyClip().estimate(clip).video, clip, scene.steady)["flicker_left"]
 
-    cameras = {"2,500 frames a second": {}, "240, with a rolling shutter": {"rate": 240, "readout_ms": 4}}
     rows = (
         (name, *(left(0, lamps=count, motion=motion, **camera) for motion in (0, 1) for count in (1, 2)))
-        for name, camera in cameras.items()
+        for name, camera in CAMERAS.items()
     )
     table(
         "Flicker left after steadying", ["Camera", "One lamp", "Two", "One, with a moving ball", "Two, with it"], rows
     )
+
+
+def _broken_clip(kind, **camera):
+    """150 frames with a cut, a dropped frame or a repeated one in the middle, and the same without flicker."""
+    scenes = [
+        SimulateClip(seed=seed, height=96, frames=151, **camera).read() for seed in (0, 3 if kind == "cut" else 0)
+    ]
+    later = {"cut": range(20, 100), "dropped": range(71, 151), "repeated": range(69, 149)}[kind]
+
+    def joined(first, second):
+        return Clip(ArrayFrames([*first.frames[:70], *second.frames.subset(later)], "linear"))
+
+    return joined(*(each.clip for each in scenes)), joined(*(each.steady for each in scenes))
+
+
+def steadying_breaks():
+    def left(kind, camera):
+        clip, truth = _broken_clip(kind, **camera)
+        near = (Clip(each.frames[58:82]) for each in (SteadyClip().estimate(clip).video, clip, truth))
+        return ScoreSteadiness().evaluate(*near)["flicker_left"]
+
+    kinds = "cut", "dropped", "repeated"
+    rows = ((name, *(left(kind, camera) for kind in kinds)) for name, camera in CAMERAS.items())
+    table("Flicker left in the 24 frames round a break", ["Camera", "A cut", "A dropped frame", "A repeated one"], rows)
 
 
 def _long_pictures(scene, count):
@@ -249,7 +280,3 @@ def long_clips():
 
     columns = ["Recipe", "Frames", "Seconds", "GB", "Result"]
     table("1080p H.264 under two lamps", columns, (row for count in (400, 2000) for row in rows(count)))
-
-
-ON_REAL_CAPTURES = (lamps, lamp_colours, waveforms)
-SIMULATED = (intrinsic_images, steadying, long_clips)

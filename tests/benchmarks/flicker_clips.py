@@ -54,8 +54,11 @@ def _with_highlights(thing):
     return diffuse * gains / gains.mean() + _photograph(thing, "specular").mean(2, keepdims=True)
 
 
-def mixture(thing, count, seed, highlights=False):
-    """`count` of the object's photographs, each tinted and flickering as one of the lamps, with photon noise."""
+def mixture(thing, count, seed, highlights=False, clipped=0.1):
+    """`count` of the object's photographs, each tinted and flickering as one of the lamps, with photon noise.
+
+    The brightest `clipped` percent of the object may clip.
+    """
     random = np.random.default_rng([seed, count, OBJECTS.index(thing)])
     photographs = [_photograph(thing, f"light{number + 1:02}") for number in random.permutation(10)[:count]]
     if highlights:
@@ -68,7 +71,7 @@ def mixture(thing, count, seed, highlights=False):
     profiles = np.stack([exposed(period, starts + random.random(), EXPOSURE * HERTZ) for period in periods], 1)
     profiles /= profiles.mean(0)
     frames = np.tensordot(profiles, lights, 1)
-    gain = 0.95 / np.percentile(frames.max((0, 3))[inside], 99.9)
+    gain = 0.95 / np.percentile(frames.max((0, 3))[inside], 100 - clipped)
     noisy = camera.with_noise((gain * frames).astype(np.float32), random, ELECTRONS)
     clip = Clip(ArrayFrames(quantised(noisy, 16), "linear"), RATE)
     return Mixture(clip, gain * lights, profiles, colours, inside)

@@ -7,6 +7,7 @@ from imgfw_flicker.steps.lights import MeasureFlicker, SeparateLights, SteadyCli
 from imgfw_flicker.steps.pictures import DecomposeGlossy, DecomposeMatte, GatherLitImages, Relight
 from imgfw_flicker.steps.scores import ScoreLights, ScoreSteadiness
 from imgfw_sdk import Step, hookimpl
+from imgfw_sdk.recipes import recipes_in
 
 __all__ = [
     "DecomposeGlossy",
@@ -44,4 +45,4 @@ def imgfw_steps() -> dict[str, type[Step]]:
 @hookimpl
 def imgfw_recipes() -> dict[str, Path]:
     """The files in `recipes/`."""
-    return {f"flicker.{file.stem}": file for file in (Path(__file__).parent / "recipes").glob("*.yaml")}
+    return recipes_in(__file__, "flicker")

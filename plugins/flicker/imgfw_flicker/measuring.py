@@ -1,15 +1,12 @@
 """From the lamps' profiles to their table of figures."""
 
-import numpy as np
-
 from imgfw_flicker import rhythm
 from imgfw_flicker.figures import USUAL_RATES, fitting_mains, ieee_1789_class, wave_figures
-from imgfw_flicker.light import middle, unbroken
-from imgfw_flicker.types import LampFigures
+from imgfw_flicker.types import LampFigures, Profiles
+from imgfw_flicker.windows import middle, unbroken
 from imgfw_sdk import note
 from imgfw_sdk.arrays import FloatArray
 
-MOST_FRAMES = 256  # Over more, the mains' drift would smear a folded period.
 SPARSE = 0.2  # With gaps of more than this share of a period, peaks are missed.
 OWN_RHYTHM = 0.5  # A lamp with less than this share of its change at the common frequency has its own.
 
@@ -34,10 +31,10 @@ def _mains(signals: FloatArray, frequency: float, rate: float | None) -> int | N
     return found[0] if len(found) == 1 else None
 
 
-def measured(profiles: FloatArray, rate: float | None) -> tuple[list[LampFigures], int | None]:
-    """The figures of each of the (T, N) `profiles`, taken at `rate` frames a second, and the mains in hertz."""
-    window, flickers = middle(len(profiles), MOST_FRAMES), np.ptp(profiles, axis=0) > 0
-    signals = profiles[unbroken(window, profiles[window] @ flickers)]
+def measured(profiles: Profiles) -> tuple[list[LampFigures], int | None]:
+    """Each lamp's figures, and the mains in hertz."""
+    window, flickers, rate = middle(len(profiles.values)), profiles.flickers, profiles.rate
+    signals = profiles.values[unbroken(window, profiles.values[window] @ flickers)]
     common = rhythm.fundamental(signals)
     mains = _mains(signals, common, rate) if flickers.any() else None
     if mains and rate and abs(rhythm.aliased(2 * mains / rate) - common) > 0.01 * common:

@@ -4,21 +4,12 @@ import cv2
 import numpy as np
 
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.pyramids import doubled, halved
 
 WINDOW = (5, 5)  # Over which detail is weighed against its noise.
 CAUTION = 1.5  # Detail counts as signal beyond this many times the noise's energy, since the window's sum is noisy too.
 GATHERED = 6.0  # About how many pixels' worth of independent noise the detail of one pixel of the next level averages.
 TINY = np.float32(1e-20)
-
-
-def _halved(planes: FloatArray) -> FloatArray:
-    halves = np.stack([cv2.pyrDown(plane) for plane in planes.reshape(-1, *planes.shape[-2:])])
-    return halves.reshape(*planes.shape[:-2], *halves.shape[1:])
-
-
-def _doubled(planes: FloatArray, height: int, width: int) -> FloatArray:
-    doubles = np.stack([cv2.pyrUp(plane, dstsize=(width, height)) for plane in planes.reshape(-1, *planes.shape[-2:])])
-    return doubles.reshape(*planes.shape[:-2], height, width)
 
 
 def _signal_variance(energy: FloatArray, precision: FloatArray) -> FloatArray:
@@ -38,11 +29,10 @@ def _kept(detail: FloatArray, precision: FloatArray) -> FloatArray:
 
 def smoothed(maps: FloatArray, precision: FloatArray) -> FloatArray:
     """Float32 `maps`, (K, C, H, W), each with independent noise of variance one over `precision`, (C, H, W)."""
-    height, width = maps.shape[2:]
-    if max(height, width) <= 8:
+    if max(size := maps.shape[2:]) <= 8:
         mean = (maps * precision).sum((2, 3), keepdims=True) / (precision.sum((1, 2), keepdims=True) + TINY)
         return np.broadcast_to(mean, maps.shape).copy()
-    support = _halved(precision) + TINY
-    coarse = _halved(maps * precision) / support
-    guess = _doubled(smoothed(coarse, GATHERED * support) * support, height, width) / _doubled(support, height, width)
+    support = halved(precision, planar=True) + TINY
+    coarse = smoothed(halved(maps * precision, planar=True) / support, GATHERED * support)
+    guess = doubled(coarse * support, size, planar=True) / doubled(support, size, planar=True)
     return np.asarray(guess + np.stack([_kept(each, precision) for each in maps - guess]))

@@ -58,9 +58,13 @@ class Video(Clip):
 
 @dataclass(frozen=True, eq=False)
 class Unsmoothed(Data):
-    """The lamps' images by plain least squares, (N, H, W, C): noisy, but with no bias in small details' colours."""
+    """The lamps' images by plain least squares, (N, H, W, C): noisy, but with no bias in small details' colours.
+
+    That holds only of larger details if the clip `is_compressed`.
+    """
 
     values: FloatArray
+    is_compressed: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,7 @@ import PIL.Image
 from PIL import ImageDraw, ImageFont
 
 from imgfw_flicker import rhythm
-from imgfw_flicker.light import middle
-from imgfw_flicker.measuring import MOST_FRAMES
+from imgfw_flicker.windows import middle
 from imgfw_sdk import Image, Panel
 from imgfw_sdk.arrays import FloatArray, quantised
 from imgfw_sdk.files.png_jpeg import jpeg_bytes
@@ -24,7 +23,7 @@ PERIODS, FEWEST_SHOWN = 3, 30
 
 def profiles_panel(profiles: FloatArray) -> Panel:
     """A plot of a few periods from the middle of (T, N) `profiles`."""
-    frequency = rhythm.fundamental(profiles[middle(len(profiles), MOST_FRAMES)])
+    frequency = rhythm.fundamental(profiles[middle(len(profiles))])
     shown = middle(len(profiles), max(FEWEST_SHOWN, int(PERIODS / max(frequency, 0.004))))
     values = profiles[shown]
     spread = max(float(np.abs(values - 1).max()), 0.01)

@@ -10,6 +10,7 @@ from imgfw_photometric.steps.normals import CellNormals, LeastSquaresNormals, Ne
 from imgfw_photometric.steps.scores import ScoreHeight, ScoreLights
 from imgfw_photometric.steps.shapes import IntegrateNormals, Relight
 from imgfw_sdk import Step, hookimpl
+from imgfw_sdk.recipes import recipes_in
 
 __all__ = [
     "CellNormals",
@@ -45,7 +46,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
 @hookimpl
 def imgfw_recipes() -> dict[str, Path]:
     """The files in `recipes/`."""
-    return {f"photometric.{file.stem}": file for file in (Path(__file__).parent / "recipes").glob("*.yaml")}
+    return recipes_in(__file__, "photometric")
 
 
 @hookimpl

@@ -15,7 +15,7 @@ from imgfw_sdk.arrays import Array, BoolArray, FloatArray
 from imgfw_sdk.pyramids import filled, resized
 
 MOST_PIXELS = 300_000  # Larger objects are judged on a grid.
-NEARBY = 0.05  # Of the object's size.
+NEARBY = 0.1  # Of the object's size.
 DARK = 0.5  # Of the albedo nearby.
 TURNED_AWAY = 0.6  # The cosine, to the lamps' mean direction, under which some of them are lost.
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from imgfw_flicker import MeasureFlicker, ScoreLights, SeparateLights, SimulateClip, scores
+from imgfw_flicker import MeasureFlicker, ScoreLights, SeparateLights, SimulateClip, scores, windows
 from imgfw_flicker.separation import recording
 from imgfw_flicker.simulator.camera import with_noise
 from imgfw_flicker.steps.pictures import stacked
@@ -165,7 +165,7 @@ def test_shake_by_parts_of_a_pixel_leaves_the_profiles_right(simulated):
 
 
 def test_a_long_clip_is_read_in_batches_and_has_a_profile_for_every_frame(simulated, monkeypatch):
-    monkeypatch.setattr(recording, "MOST_FRAMES", 30)
+    monkeypatch.setattr(windows, "MOST_FRAMES", 30)
     monkeypatch.setattr(recording, "BATCH_BYTES", 7 * 96 * 96 * 3 * 2)
     clip, truth = simulated(frames=80)
     figures = score(separate(clip), truth)
@@ -239,6 +239,20 @@ def test_a_scene_that_moves_all_over_is_refused(simulated):
 def test_frames_with_nothing_in_them_are_refused(shape, level, cause):
     with pytest.raises(InputError, match=cause):
         separate(Clip(ArrayFrames(quantised(np.full((12, *shape), level), 8))))
+
+
+@pytest.mark.parametrize(("phases", "count"), [((0, 0, 0), 2), ((0, 1, 2), None), ((0, 1, 2), 3)])
+def test_frames_whose_pixels_are_all_equal_are_refused(phases, count):
+    levels = 0.4 + 0.2 * np.sin(np.arange(25)[:, None] * 0.9 + phases)
+    frames = quantised(np.broadcast_to(levels[:, None, None], (25, 32, 32, 3)), 16)
+    with pytest.raises(InputError, match="hardly differs from place to place"):
+        separate(Clip(ArrayFrames(frames, "linear")), count=count)
+
+
+def test_corners_that_need_negative_light_are_refused(simulated):
+    clip = simulated(seed=4, height=240, width=300, lamps=4, steady_light=True, slant=(25, 35), distance=20)[0]
+    with pytest.raises(InputError, match="negative light"):
+        separate(clip)
 
 
 def test_a_rolling_shutter_delays_each_row_by_its_share_of_the_readout():

@@ -141,6 +141,16 @@ def test_compression_adds_no_lamps(simulated, quality):
     assert len(SeparateLights().estimate(ReadClip(path=Path("a.mp4")).read().clip).lights) == 2
 
 
+def test_one_lamp_in_a_quickly_compressed_clip_is_one(simulated):
+    path = write("a.mp4", list(simulated(bits=8, encoding="srgb", lamps=1)[0].frames), crf="23", preset="ultrafast")
+    assert len(SeparateLights().estimate(ReadClip(path=path).read().clip).lights) == 1
+
+
+def test_highlights_too_small_for_video_give_only_relative_colours(simulated):
+    path = write("a.mp4", list(simulated(bits=8, encoding="srgb")[0].frames), crf="18")
+    assert imgfw.run("flicker.separate", path)["parts.colours"].is_relative
+
+
 def test_hdr_video_is_steadied_at_its_depth_but_not_separated(simulated):
     pictures = [each * np.uint16(257) for each in simulated(**PHONE)[0].frames[:24]]
     path = write("a.mp4", pictures, layout="yuv420p10le", curve=18)
@@ -188,8 +198,15 @@ def test_both_sides_of_a_cut_are_steadied(simulated):
     truths = [np.array(SimulateClip(height=96, **each).read().steady.frames[:30]) for each in settings]
     clip, truth = (ArrayFrames(np.r_[first, second // 2]) for first, second in (clips, truths))
     steady = SteadyClip().estimate(Clip(clip)).video.frames
-    for side in (slice(28), slice(32, None)):
-        assert ScoreSteadiness().evaluate(*(Clip(each[side]) for each in (steady, clip, truth)))["flicker_left"] < 0.3
+    for side in (slice(22, 30), slice(30, 38)):
+        assert ScoreSteadiness().evaluate(*(Clip(each[side]) for each in (steady, clip, truth)))["flicker_left"] < 0.2
+
+
+@pytest.mark.parametrize("order", [np.r_[:28, 29:60], np.r_[:29, 28:60]], ids=["dropped", "repeated"])
+def test_a_slip_of_one_frame_leaves_no_flicker_round_it(simulated, order):
+    clip, truth = simulated(**PHONE)[0].frames.subset(order), SimulateClip(height=96, **PHONE).read().steady.frames
+    near = (Clip(each[22:36]) for each in (SteadyClip().estimate(Clip(clip)).video.frames, clip, truth))
+    assert ScoreSteadiness().evaluate(*near)["flicker_left"] < 0.1
 
 
 def test_a_panning_camera_is_steadied(simulated):

@@ -119,6 +119,14 @@ def test_images_in_which_the_lamp_did_not_move_are_refused():
         NetworkNormals().estimate(LitImages(ArrayFrames([frame, 0.5 * frame, 0.8 * frame], "linear")))
 
 
+def test_a_broken_list_does_not_stop_a_run_that_ignores_it():
+    SimulateRelief(size=48, lights=6).read().images.save("photos")
+    Path("photos/dome.lp").write_text("6\nframe_1.png 0 0\n")
+    assert imgfw.run("photometric.uncalibrated", "photos")["light_score.figures"] is None
+    with pytest.raises(InputError, match=r"dome\.lp"):
+        imgfw.run("photometric.normals", "photos")
+
+
 def test_the_light_score_matches_a_hand_calculation():
     images = LitImages(ArrayFrames(np.zeros((2, 1, 1))), np.eye(3)[[2, 2]], np.ones((2, 3)))
     lights = Lights(images.frames.names, np.array([[0, 0, 1], [0.5, 0, 0.75**0.5]]), np.array([1.0, 2]))

@@ -3,10 +3,11 @@ import pytest
 import torch
 
 import imgfw
-from imgfw_photometric import LeastSquaresNormals, NetworkNormals, ReadPhotographs, SimulateRelief
+from imgfw_photometric import LeastSquaresNormals, NetworkNormals, ReadPhotographs, SimulateRelief, per_pixel
 from imgfw_photometric.simulator.materials import gloss
 from imgfw_photometric.simulator.reliefs import dome_directions
-from imgfw_sdk import ArrayFrames, LitImages, Normals
+from imgfw_sdk import ArrayFrames, LitImages, Mask, Normals
+from imgfw_sdk.metrics import angles_between
 from imgfw_sdk.steps import ScoreNormals
 
 METHODS = [NetworkNormals, LeastSquaresNormals]
@@ -38,6 +39,34 @@ def test_a_plate_under_a_near_dome_with_grazing_lamps_comes_out_flat(method):
     scene = SimulateRelief(size=64, lights=48, lowest=8, relief=0, dome_radius=1.5).read()
     assert angle(method().estimate(scene.images, scene.mask), scene) > 5
     assert angle(method(dome_radius_mm=150, width_mm=100).estimate(scene.images, scene.mask), scene) < 2
+
+
+def ball_lit_from_above(albedo):
+    """A matte ball in a dim room, whose lowest part no lamp reaches; its mask; and its normals."""
+    y, x = np.mgrid[1.05:-1.05:128j, -1.05:1.05:128j]
+    truth, inside = Normals(np.dstack([x, y, np.sqrt((1 - x**2 - y**2).clip(1e-4))])), x**2 + y**2 < 1
+    lights = dome_directions(12, 70) @ np.array([[1, 0, 0], [0, 0.87, -0.5], [0, 0.5, 0.87]])
+    frames = (np.moveaxis(truth.values @ lights.T, 2, 0).clip(0) + 0.01) * albedo(x, y)
+    return LitImages(ArrayFrames(frames[..., None].astype(np.float32), "linear"), lights), Mask(inside), truth
+
+
+def test_a_rim_that_no_lamp_reaches_continues_the_surface():
+    images, mask, truth = ball_lit_from_above(lambda x, y: 0.7)
+    unlit = mask.values & ((truth.values @ images.directions.T).max(2) < 0)
+    found = LeastSquaresNormals(refine_lights=False).estimate(images, mask).normals
+    assert angles_between(found.values, truth.values)[unlit].mean() < 20  # On their own they face the lamps, 110° off.
+
+
+def test_dark_paint_that_is_lit_keeps_its_own_normals():
+    images, mask, truth = ball_lit_from_above(lambda x, y: np.where(np.hypot(x, y - 0.4) < 0.2, 0.05, 0.7))
+    found = LeastSquaresNormals(refine_lights=False).estimate(images, mask).normals
+    assert angles_between(found.values, truth.values)[28:52, 52:76].max() < 1
+
+
+def test_a_large_image_loses_little_by_the_network_seeing_a_grid(monkeypatch):
+    monkeypatch.setattr(per_pixel, "NETWORK_PIXELS", 2500)
+    scene = SimulateRelief(size=160).read()
+    assert angle(NetworkNormals().estimate(scene.images, scene.mask), scene) < 1.5
 
 
 def test_spoilt_images_are_left_out_and_named(caplog):

@@ -75,9 +75,9 @@ def _consensus(found: Highlights) -> tuple[FloatArray, FloatArray, FloatArray]:
     return guesses[best], misfits[best], precision[best]
 
 
-def highlight_tint(lights: FloatArray, usable: BoolArray) -> Tint:
+def highlight_tint(lights: FloatArray, usable: BoolArray, is_compressed: bool) -> Tint:
     """The colour that is left in `lights`, (N, H, W, 3), once the lamps' ratios are divided out."""
-    if len(lights) < 2 or not len((found := find_highlights(lights, usable)).heights):
+    if len(lights) < 2 or not len((found := find_highlights(lights, usable, is_compressed)).heights):
         return Tint(unit(np.ones(3)), np.inf, False)
     colour, misfits, precision = _consensus(found)
     agree, error = misfits < (2 * OUTLIER) ** 2, float(np.linalg.eigvalsh(precision)[1] ** -0.5)

@@ -94,14 +94,16 @@ def _of_level(greys: list[FloatArray], whole: FloatArray, clear: BoolArray) -> I
         yield _measured(whole[around].astype(float), plain[around] - sharp[around], clear[around])
 
 
-def find_highlights(lights: FloatArray, usable: BoolArray) -> Highlights:
+def find_highlights(lights: FloatArray, usable: BoolArray, is_compressed: bool) -> Highlights:
     """Those in two or more `lights`, (N, H, W, 3), whose lamps have one colour. Only `usable` pixels, (H, W), count.
 
     Single lamps' images show which spots are highlights. Their colours come from the sum, which is far less noisy.
+    Video holds colour at half the size, so if they come from a clip that `is_compressed`, no smaller spots count.
     """
     planes = [*(lights @ np.ones(3, np.float32)), (~usable).astype(np.float32)]
-    *greys, spoilt = (fitted(each[..., None], LARGEST_SIDE)[..., 0] for each in planes)
-    whole, found = fitted(lights.sum(0), LARGEST_SIDE), list[Highlights]()
+    side = min(LARGEST_SIDE, max(usable.shape) // (1 + is_compressed))
+    *greys, spoilt = (fitted(each[..., None], side)[..., 0] for each in planes)
+    whole, found = fitted(lights.sum(0), side), list[Highlights]()
     while not found or max(spoilt.shape) >= SMALLEST_SIDE:
         found += _of_level(greys, whole, spoilt < 0.02)
         *greys, whole, spoilt = map(cv2.pyrDown, (*greys, whole, spoilt))

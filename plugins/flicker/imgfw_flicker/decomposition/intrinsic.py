@@ -43,10 +43,10 @@ def diffuse_only(lights: FloatArray, unsmoothed: FloatArray, usable: BoolArray) 
     return _parts(lights, relative_colours(unsmoothed, usable), None)
 
 
-def dichromatic(lights: FloatArray, unsmoothed: FloatArray, usable: BoolArray) -> Intrinsics:
+def dichromatic(lights: FloatArray, unsmoothed: FloatArray, usable: BoolArray, is_compressed: bool) -> Intrinsics:
     """Under the model with gloss, or without it if no highlights can be trusted."""
     colours = relative_colours(unsmoothed, usable)
-    tint = highlight_tint(_whitened(unsmoothed, colours), usable)
+    tint = highlight_tint(_whitened(unsmoothed, colours), usable, is_compressed)
     if not tint.is_sure:
         cause = (
             "there are no usable highlights" if len(lights) > 1 else "under one lamp highlights look like pale paint"

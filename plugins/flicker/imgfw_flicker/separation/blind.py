@@ -15,6 +15,7 @@ from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.transfer import Encoding
 
 SMALLEST_SIDE, MOST_PIXELS = 16, 17_000_000  # Separating takes about 450 bytes a pixel.
+CROWDED = 3  # With so many lamps, the pattern of one more is mostly fainter than a codec's errors.
 STEADY = 0.08  # A source that changes by less than this share of the liveliest may be steady light,
 STEADY_ERROR = 0.004  # if no more of its change than this, over its mean, is no trace of the others' flicker.
 
@@ -29,6 +30,7 @@ class Separated(NamedTuple):
     unsmoothed: FloatArray
     profiles: FloatArray
     measured: BoolArray
+    is_compressed: bool
 
 
 def _require_enough(frames: Frames) -> None:
@@ -65,6 +67,7 @@ def _corners(subspace: Subspace) -> Corners:
     channels = (subspace.weights[kept] > 0).mean(0) > 0.25  # Under sodium lamps, say, there is no blue.
     points = subspace.points[:, kept][..., channels]
     precision = subspace.weights[kept][:, channels] ** 2 / subspace.noise
+    doubts.require_variety(points, precision)
     corners = fitted_corners(points, precision)
     doubts.check(corners, subspace, points, precision)
     return corners
@@ -98,8 +101,11 @@ def separated(frames: Frames, check_curve: bool = True, count: int | None = None
         profiles[:, steady], brightness[steady] = 1, -1
     order, means = np.argsort(-brightness), profiles.mean(0)
     gains = means.astype(np.float32)[order, None, None, None]
+    if subspace.is_compressed and count is None and len(lights) >= CROWDED:
+        note("Compression can hide one lamp among so many. If there are more, give their number as the count.")
     if recording.shake:
         note(f"The camera moved by up to {recording.shake:.1f} pixels, which was taken up.")
     if (share := 1 - measured.mean()) > 0.005:
         note(f"{share:.0%} of the pixels clip or move. They were left out, and take their neighbours' mix of lamps.")
-    return Separated(lights[order] * gains, unsmoothed[order] * gains, (profiles / means)[:, order], measured)
+    lights, unsmoothed = (each[order] * gains for each in (lights, unsmoothed))
+    return Separated(lights, unsmoothed, (profiles / means)[:, order], measured, subspace.is_compressed)

@@ -10,9 +10,10 @@ from imgfw_sdk.arrays import FloatArray
 
 # Pairs are for clean frames and for compressed ones.
 FAINTEST = (0.005, 0.03)  # The share of the flicker's size that a slightly wrong curve or compression can feign.
-PERIODIC = (0.5, 0.8)  # What repeats less than this is no lamp.
-CLEAR, UNCLEAR = 35.0, 8.0  # Times the artefacts' usual energy. The strongest of them come in between,
-CLEANLY_PERIODIC = 0.92  # but less of them than this repeats with the flicker.
+PERIODIC = (0.5, 0.7)  # What repeats less than this is no lamp.
+CLEAR = 40.0  # Times the artefacts' usual energy: what the strongest of them reaches. The k-th reaches 1 / k² of that,
+UNRHYTHMIC = 5.0  # and more by this factor on the share of it that does not repeat with the flicker.
+CLEANLY_PERIODIC = 0.92  # A rhythm of its own must repeat so well.
 LEAST_FLICKER = 0.002  # The root mean square change, over the mean, that counts as flicker.
 MOST_MOVING = 0.7  # The share of the picture that may move.
 MOST_UNREST = 0.01  # How much, over the mean, the rest may change together in patterns that are too many for lamps.
@@ -73,11 +74,14 @@ def _is_restless(subspace: Subspace) -> bool:
 def _lamps_among(subspace: Subspace, periodic: FloatArray, frequency: float) -> list[int]:
     """The axes that stand clear of noise and artefacts, and repeat: `periodic`, (K,), says how well."""
     energies, least = subspace.energies, PERIODIC[subspace.is_compressed]
-    artefacts = subspace.artefacts * np.where(periodic > CLEANLY_PERIODIC, UNCLEAR, CLEAR)
-    clear = np.flatnonzero(energies > np.maximum(_floor(subspace), artefacts))
-    patterns = [int(k) for k in clear if periodic[k] > least or _has_own_rhythm(subspace.axes[:, [k]], frequency)]
-    if any(energies[k] > _unrest(subspace) and periodic[k] < PERIODIC[0] for k in clear if k not in patterns):
-        raise InputError(TOO_MUCH_MOTION)
+    strongest, periodic = CLEAR * subspace.artefacts, periodic.copy()
+    for k in np.flatnonzero(energies > max(_floor(subspace), strongest)).tolist():
+        if periodic[k] <= least and _has_own_rhythm(subspace.axes[:, [k]], frequency):
+            periodic[k] = 1
+        elif periodic[k] < PERIODIC[0] and energies[k] > _unrest(subspace):
+            raise InputError(TOO_MUCH_MOTION)
+    artefacts = strongest * (1 + UNRHYTHMIC * (1 - periodic).clip(min=0)) / np.arange(1, len(energies) + 1) ** 2
+    patterns = np.flatnonzero((energies > np.maximum(_floor(subspace), artefacts)) & (periodic > least)).tolist()
     if subspace.is_compressed:  # Whatever is weaker than an artefact may be one too.
         patterns = [k for place, k in enumerate(patterns) if place == k]
     if len(patterns) >= MOST_SOURCES:

@@ -12,6 +12,8 @@ from imgfw_sdk.arrays import FloatArray
 NOISIEST = 0.25  # The largest standard deviation of a typical block's shares that still gives a picture.
 WORST_MISFIT = 0.15  # Of the flicker's size. Bounced light and compression break the one-colour rule by less.
 FAR_OVER_NOISE = 3.5  # A misfit under this many standard deviations says little.
+NEGATIVE = 0.25  # Of its mean. Noise takes the profile of a lamp that goes out less far below zero.
+ROUNDING = 1e-5  # Of the points' size. Less spread than this comes from arithmetic alone.
 ALIKE = 0.2  # If shares vary less than this from place to place, the lamps differ in little but colour.
 ONE_COLOUR = 0.06  # Lamps whose colours differ by less, in the root mean square of the logarithm, are alike.
 
@@ -33,6 +35,17 @@ def _require_one_colour_each(subspace: Subspace, over_noise: float, error: float
         )
 
 
+def require_variety(points: FloatArray, precision: FloatArray) -> None:
+    """Raise InputError unless the `points`, (K, P, C), of `precision`, (P, C), vary along every axis between places."""
+    means = np.average(points.astype(float), 2, np.broadcast_to(precision + 1e-20, points.shape))
+    spreads = np.linalg.svd(means - means.mean(1, keepdims=True), compute_uv=False)
+    if spreads[-1] <= ROUNDING * max(float(np.linalg.norm(points)), len(precision) ** 0.5):
+        raise InputError(
+            f"No {len(points) + 1} lamps can be told apart, since the mix of light hardly differs from place to place. "
+            "Film things whose shading or shadows differ from lamp to lamp."
+        )
+
+
 def _spatial_share(points: FloatArray, precision: FloatArray) -> float:
     """How much of the spread of `points`, (K, P, C), is from place to place and not between channels, at the least."""
     by_channel = (points * precision).sum(1, keepdims=True) / (precision.sum(0) + 1e-20)
@@ -49,6 +62,11 @@ def check(corners: Corners, subspace: Subspace, points: FloatArray, precision: F
         raise InputError(
             "The lamps are too nearly in step with each other to be told apart through the noise. "
             "Record more frames, or use lamps of different kinds or on different phases of the mains."
+        )
+    if (1 + subspace.centre[:, None] + subspace.axes @ corners.places.T).min() < -NEGATIVE:
+        raise InputError(
+            "The lamps cannot be told apart: one of them would have to give negative light. They may stand too near "
+            "each other, or be too alike in colour. Move them apart, or turn one off."
         )
     if _spatial_share(points, precision) < ALIKE:
         note("Two sources light the scene almost alike, so their images may be mixed. Move them farther apart.")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from imgfw_flicker.light import block_means, linear_blocks, middle, unbroken
+from imgfw_flicker.light import block_means, linear_blocks
 from imgfw_flicker.separation.shake import Tracker, unshaken
+from imgfw_flicker.windows import middle, unbroken
 from imgfw_sdk import Frames, InputError, in_threads, progress
 from imgfw_sdk.arrays import Array, BoolArray, FloatArray, white_level
 from imgfw_sdk.transfer import Encoding
 
 FEWEST_FRAMES = 10  # Five sources, and as many again by which to know the noise.
-MOST_FRAMES = 256  # That the images are made from: more would add little but the chance that something moves.
 BLOCKS = 3000  # At most so many blocks of pixels are analysed,
 SMALLEST_BLOCK = 4  # and none so small that it is mostly noise.
 BATCH_BYTES = 2**27  # Of frames that are held at once.
@@ -35,7 +35,7 @@ class Recording:
         self._frames, self.encoding, self.lapse = frames, encoding, ""
         self.side = min(max(SMALLEST_BLOCK, round((height * width / BLOCKS) ** 0.5)), min(height, width) // 8)
         self._batch = max(1, BATCH_BYTES // (height * width * channels * frames.dtype.itemsize))
-        peak, trough = self._read(middle(len(frames), MOST_FRAMES))
+        peak, trough = self._read(middle(len(frames)))
         if (kept := unbroken(self.window, self.blocks.mean((1, 2, 3)))) != self.window:
             odd = kept.start if kept.start > self.window.start else kept.stop + 1
             self.lapse = f"Frame {odd} is black or lit by a flash, which leaves frames {kept.start + 1} to {kept.stop}"

@@ -12,17 +12,13 @@ import numpy as np
 from imgfw_flicker import rhythm
 from imgfw_flicker.smoothing import smoothed
 from imgfw_flicker.steadying.motion import followed
+from imgfw_flicker.steadying.timing import FEWEST_FRAMES, flicker_frequency, strip_signals, unbroken_parts
 from imgfw_sdk.arrays import FloatArray
 
 MOST_HARMONICS = 12  # Enough for the sharp edge that a dimmer cuts.
-STRIPS = 12  # Each way, in the search for the flicker's frequency. The more regular half of them count.
 OUTLIER = 2.5  # Times a block's median error, beyond which a step is taken for movement.
 UNSURE = 0.01  # An error in the logarithm beyond which a block's errors are movement, which neighbours share.
-REGULAR = 0.5  # The share of the steps' energy that must repeat, for a stretch to be changed.
-BARELY_REPEATED = 0.8  # The same, for under two periods.
 FAST = 0.19  # Cycles a frame, from which three frames are enough to measure the flicker.
-CUT = 4.0  # Times any other step's change of texture, from which one is a cut. A dimmer's edge reaches 3.
-LEAST_FLICKER = 0.004  # The root mean square change, over the mean, that is worth taking out.
 
 
 @dataclass(frozen=True)
@@ -33,32 +29,8 @@ class Stretch:
     flows: FloatArray
 
     def steps(self) -> FloatArray:
-        """How much brighter each point is than it was a frame before, (T − 1, h, w, C); 0 across a cut."""
-        steps = self.logarithms[1:] - np.stack(list(map(followed, self.logarithms[:-1], self.flows)))
-        # A dimmer's edge is as sudden as a cut, but changes neighbouring pixels alike.
-        textures = np.abs(np.diff(steps[:, ::4, ::4], axis=2)).sum((1, 2, 3))
-        steps[textures > CUT * np.sort(textures)[-2]] = 0
-        return np.asarray(steps)
-
-
-def flicker_frequency(steps: FloatArray) -> float | None:
-    """Of the flicker in a stretch's `steps`, in cycles a frame; None if there is none."""
-    grey = steps[..., steps.shape[3] // 2]
-    # Medians over strips, across and down, keep a shutter's bands and lose what moves.
-    strips = [each for lines in (grey, grey.swapaxes(1, 2)) for each in np.array_split(lines[..., ::2], STRIPS, 1)]
-    signals = np.stack([np.median(each, (1, 2)) for each in strips if each.size], 1).astype(float)
-    shares = rhythm.periodic_share(signals, rhythm.fundamental(signals))
-    signals = signals[:, np.argsort(-shares * signals.std(0))[:STRIPS]]
-    frequency, length = rhythm.fundamental(signals), len(signals)
-    if frequency * length < 1.5:  # The steps' harmonics are strong, and mislead where they do not repeat.
-        frequency = rhythm.fundamental(np.cumsum(np.r_[0 * signals[:1], signals], 0))
-    repeating = rhythm.periodic_energy(signals, frequency, rhythm.harmonic_count(length)).sum() / signals.size
-    # Any smooth change looks periodic if it hardly has to repeat.
-    needed = max(REGULAR + 4 / length, BARELY_REPEATED if frequency * length < 2 else 0)
-    is_flicker = repeating > max(
-        min(needed, BARELY_REPEATED) * signals.var(0).mean(), (LEAST_FLICKER * 2 * np.sin(np.pi * frequency)) ** 2
-    )
-    return frequency if is_flicker and frequency * length > rhythm.FEWEST_CYCLES else None
+        """How much brighter each point is than it was a frame before, (T − 1, h, w, C)."""
+        return np.asarray(self.logarithms[1:] - np.stack(list(map(followed, self.logarithms[:-1], self.flows))))
 
 
 def _waves(frequency: float, length: int) -> tuple[FloatArray, FloatArray]:
@@ -128,16 +100,28 @@ def _carried_flicker(stretch: Stretch, frequency: float) -> FloatArray:
     return found / np.float32(4 * np.sin(np.pi * frequency) ** 2)
 
 
-def flicker_logarithms(stretch: Stretch) -> FloatArray | None:
-    """The logarithm of the factor, (T, h, w, C), by which flicker changes each pixel; None if there is no flicker."""
-    steps = stretch.steps()
-    if (frequency := flicker_frequency(steps)) is None:
-        return None
+def _flicker(stretch: Stretch, steps: FloatArray, frequency: float) -> FloatArray:
     flicker = _periodic_flicker(steps, frequency)
     if frequency > FAST:
         # Held to the flicker's own size, it cannot wipe out a flash or a thing that darts past.
         limit = np.percentile(np.abs(flicker[:, ::4, ::4]), 98)
-        flicker += np.clip(
-            _carried_flicker(Stretch(stretch.logarithms - flicker, stretch.flows), frequency), -limit, limit
-        )
+        carried = _carried_flicker(Stretch(stretch.logarithms - flicker, stretch.flows), frequency)
+        flicker += np.clip(carried, -limit, limit)
     return flicker
+
+
+def flicker_logarithms(stretch: Stretch) -> dict[range, FloatArray | None]:
+    """For each unbroken run of frames, the logarithm of the factor, (T, h, w, C), by which flicker changes each pixel.
+
+    A run with no flicker, or too short to show it, has None.
+    """
+    steps = stretch.steps()
+    signals = strip_signals(steps)
+
+    def of_part(part: range) -> FloatArray | None:
+        frames, between = slice(part.start, part.stop), slice(part.start, part.stop - 1)
+        if len(part) < FEWEST_FRAMES or (frequency := flicker_frequency(signals[between])) is None:
+            return None
+        return _flicker(Stretch(stretch.logarithms[frames], stretch.flows[between]), steps[between], frequency)
+
+    return {part: of_part(part) for part in unbroken_parts(steps, signals)}

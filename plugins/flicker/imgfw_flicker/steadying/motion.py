@@ -12,9 +12,8 @@ BETTER = 0.7  # Flow is believed where it leaves under this share of the mismatc
 
 def followed(values: FloatArray, flow: FloatArray) -> FloatArray:
     """`values`, (h, w, C), from where each pixel's `flow`, (h, w, 2), leads."""
-    rows, columns = np.indices(flow.shape[:2], np.float32)
-    places = columns + flow[..., 0], rows + flow[..., 1]
-    return np.atleast_3d(cv2.remap(values, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+    way = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return np.atleast_3d(cv2.remap(values, flow, None, way, borderMode=cv2.BORDER_REPLICATE))
 
 
 def _with_bands_of(first: FloatArray, second: FloatArray) -> FloatArray:

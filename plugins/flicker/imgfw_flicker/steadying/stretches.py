@@ -7,18 +7,21 @@ from typing import Any
 import cv2
 import numpy as np
 
-from imgfw_flicker.light import lapses, middle, strips
-from imgfw_flicker.steadying.gains import Stretch, flicker_frequency, flicker_logarithms
+from imgfw_flicker.light import strips
+from imgfw_flicker.steadying.gains import Stretch, flicker_logarithms
 from imgfw_flicker.steadying.motion import flow_between
+from imgfw_flicker.steadying.timing import FEWEST_FRAMES, flicker_frequency, strip_signals
+from imgfw_flicker.windows import lapses, middle
 from imgfw_sdk import Frames, Image, InputError, in_threads
 from imgfw_sdk.arrays import FloatArray, unit_range, white_level
 from imgfw_sdk.pictures import fitted
 from imgfw_sdk.transfer import Encoding
 
 SIDE = 240  # Gains are found on copies of this size.
-FEWEST_FRAMES = 8
 SHORTEST, LONGEST = 48, 300  # Frames in a stretch, which should hold PERIODS of the flicker as the frames show it.
 PERIODS = 3.2
+LONGER_SIDE = 8  # Beside a break, a fit counts by this power of its length: that from a longer run is far surer.
+DEPTHS = {1: cv2.CV_8U, 2: cv2.CV_16U, 4: cv2.CV_32F}  # By bytes a value.
 DARK = 0.003  # Added to the light, so that noise in black is no flicker.
 
 
@@ -33,11 +36,14 @@ def _power_law(encoding: Encoding) -> tuple[float, float]:
 def _brightened(image: Image, logarithm: FloatArray) -> Image:
     """`image` with its light times a gain, of the small `logarithm`. Under a power law that needs no decoding."""
     (offset, power), pixels, white = _power_law(image.encoding), image.pixels, white_level(image.pixels)
-    gain, result = np.atleast_3d(cv2.resize(np.exp(logarithm / power), pixels.shape[1::-1])), np.empty_like(pixels)
+    gain = cv2.resize(np.exp(logarithm / power), pixels.shape[1::-1]).reshape(len(pixels), -1)
+    stored, result = pixels.reshape(gain.shape), np.empty(gain.shape, pixels.dtype)
     for rows in strips(pixels):
-        values = (pixels[rows] + np.float32(offset * white)) * gain[rows] - np.float32(offset * white)
-        result[rows] = values if pixels.dtype.kind == "f" else np.clip(values + 0.5, 0, white)
-    return replace(image, pixels=result)
+        values = np.add(stored[rows], offset * white, dtype=np.float32)
+        values *= gain[rows]
+        # OpenCV rounds and clips as it converts.
+        result[rows] = cv2.addWeighted(values, 1, values, 0, -offset * white, dtype=DEPTHS[pixels.itemsize])
+    return replace(image, pixels=result.reshape(pixels.shape))
 
 
 class Steadier:
@@ -49,7 +55,7 @@ class Steadier:
         self._frames = frames
         self._forget()
         for length in (SHORTEST, LONGEST):
-            frequency = flicker_frequency(self._read(middle(len(frames), length)).steps())
+            frequency = flicker_frequency(strip_signals(self._read(middle(len(frames), length)).steps()))
             if len(frames) <= length or (frequency and frequency * length > PERIODS):
                 break
         length = min(len(frames), int(np.clip(PERIODS / frequency, SHORTEST, LONGEST)) if frequency else SHORTEST)
@@ -57,13 +63,15 @@ class Steadier:
         self._stretches = [
             range(each, each + length) for each in np.linspace(0, len(frames) - length, count, dtype=int)
         ]
-        if frequency is None and all(self._flicker_in(each) is None for each in self._stretches):
+        if frequency is None and all(
+            found is None for each in self._stretches for found in self._flicker_in(each).values()
+        ):
             raise InputError("No flicker: the light does not change regularly, so there is nothing to take out.")
 
     def _forget(self) -> None:
         self._small: dict[int, FloatArray] = {}
         self._flows: dict[int, FloatArray] = {}
-        self._flicker: dict[range, FloatArray | None] = {}
+        self._flicker: dict[range, dict[range, FloatArray | None]] = {}
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -94,7 +102,7 @@ class Steadier:
         self._flows = dict(zip(frames[1:], in_threads(self._flow, frames[1:], "Following motion"), strict=True))
         return Stretch(np.log(np.stack(list(self._small.values()))), np.stack(list(self._flows.values())))
 
-    def _flicker_in(self, frames: range) -> FloatArray | None:
+    def _flicker_in(self, frames: range) -> dict[range, FloatArray | None]:
         if frames in (kept := self._flicker):
             return kept[frames]
         with self._lock:
@@ -105,12 +113,13 @@ class Steadier:
 
     def frame(self, index: int) -> Image:
         """One frame, stored as the clip's own are. The stretches that hold it are cross-faded."""
-        stretches = [each for each in self._stretches if index in each]
-        fades = [min(index - each.start + 1, each.stop - index) for each in stretches]
-        flicker = [
-            fade / sum(fades) * found[index - stretch.start]
-            for stretch, fade in zip(stretches, fades, strict=True)
-            if (found := self._flicker_in(stretch)) is not None
-        ]
+        total, weights = None, 0.0
+        for stretch in (each for each in self._stretches if index in each):
+            at = index - stretch.start
+            part, found = next(each for each in self._flicker_in(stretch).items() if at in each[0])
+            weight = min(at + 1, len(stretch) - at) * (len(part) / len(stretch)) ** LONGER_SIDE
+            weights += weight
+            if found is not None:
+                total = weight * found[at - part.start] + (0 if total is None else total)
         image = self._frames.image(index)
-        return _brightened(image, -np.sum(flicker, 0)) if flicker else image
+        return image if total is None else _brightened(image, total / -weights)

@@ -55,7 +55,7 @@ class SeparateLights(Estimator):
             )
         found = separated(clip.frames, not is_curve_known, self.count)
         lights = [Image(np.ascontiguousarray(np.moveaxis(each, 0, 2)), "linear") for each in found.lights]
-        unsmoothed = Unsmoothed(np.ascontiguousarray(np.moveaxis(found.unsmoothed, 1, 3)))
+        unsmoothed = Unsmoothed(np.ascontiguousarray(np.moveaxis(found.unsmoothed, 1, 3)), found.is_compressed)
         return Separation(lights, Profiles(found.profiles, clip.rate), Mask(found.measured), unsmoothed)
 
 
@@ -70,7 +70,7 @@ class MeasureFlicker(Estimator):
         """The figures."""
         from imgfw_flicker.measuring import measured
 
-        lamps, mains = measured(profiles.values, profiles.rate)
+        lamps, mains = measured(profiles)
         figures: Figures = {"lights": len(lamps)} | ({"mains_hz": mains} if mains else {})
         for number, lamp in enumerate(lamps, 1):
             figures |= {

@@ -1,7 +1,7 @@
 """Steps that work on one image a lamp."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
+from typing import Annotated, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
@@ -48,8 +48,7 @@ def stacked(lights: list[Image]) -> FloatArray:
 
 
 class _Decomposer(Estimator):
-    def _has_gloss(self) -> bool:
-        raise NotImplementedError
+    _has_gloss: ClassVar[bool]
 
     def estimate(
         self, lights: list[Image], measured: Mask | None = None, unsmoothed: Unsmoothed | None = None
@@ -63,9 +62,11 @@ class _Decomposer(Estimator):
             return Decomposition(None, None, None, None, None)
         usable = measured.values if measured else np.ones(images.shape[1:3], bool)
         require_same_size(lights=images[0], mask=usable)
-        method = dichromatic if self._has_gloss() else diffuse_only
-        colours, reflectance, diffuse, specular, balanced = method(
-            images, unsmoothed.values if unsmoothed else images, usable
+        plain = unsmoothed or Unsmoothed(images)
+        colours, reflectance, diffuse, specular, balanced = (
+            dichromatic(images, plain.values, usable, plain.is_compressed)
+            if self._has_gloss
+            else diffuse_only(images, plain.values, usable)
         )
         return Decomposition(
             Colours(colours, is_relative=specular is None),
@@ -79,15 +80,13 @@ class _Decomposer(Estimator):
 class DecomposeGlossy(_Decomposer):
     """Find lamp colours, reflectance, and diffuse and specular shading, under the dichromatic model."""
 
-    def _has_gloss(self) -> bool:
-        return True
+    _has_gloss = True
 
 
 class DecomposeMatte(_Decomposer):
     """Find relative lamp colours, reflectance and shading under the diffuse-only model, for comparison."""
 
-    def _has_gloss(self) -> bool:
-        return False
+    _has_gloss = False
 
 
 class Relight(Estimator):

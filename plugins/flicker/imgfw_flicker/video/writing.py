@@ -34,7 +34,7 @@ def _pictures(frames: Frames, source: VideoFrames | None, stream: av.VideoStream
             pixels = np.pad(pixels, ((0, len(pixels) % 2), (0, pixels.shape[1] % 2), (0, 0)), "edge")
         pixels = quantised(pixels, 16) if pixels.dtype.kind == "f" else np.ascontiguousarray(pixels)
         frame = VideoReformatter().reformat(
-            av.VideoFrame.from_ndarray(cast(Any, pixels), "rgb24" if pixels.itemsize == 1 else "rgb48le"),
+            av.VideoFrame.from_numpy_buffer(cast(Any, pixels), "rgb24" if pixels.itemsize == 1 else "rgb48le"),
             format=context.pix_fmt,
             dst_colorspace=context.colorspace,
             dst_color_range=LIMITED_RANGE,
@@ -76,7 +76,7 @@ def write_video(path: Path, frames: Frames, source: VideoFrames | None, quality:
     is_deep = source is not None and source.dtype != np.uint8
     is_hevc = is_deep and min(height, width) >= HEVC_SIDE and len(frames) >= HEVC_FRAMES
     rate = source.playback_rate if source else Fraction(PLAYBACK_RATE)
-    options = {"crf": str(quality), "preset": "veryfast"} | ({"x265-params": "log-level=error"} if is_hevc else {})
+    options = {"crf": str(quality), "preset": "superfast"} | ({"x265-params": "log-level=error"} if is_hevc else {})
     with av.open(str(path), "w") as output, ExitStack() as stack:
         stream = output.add_stream("libx265" if is_hevc else "libx264", rate, options)
         stream.width, stream.height = width + width % 2, height + height % 2  # Players need halved colour.

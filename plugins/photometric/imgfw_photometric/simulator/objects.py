@@ -10,6 +10,7 @@ from torch import Tensor
 
 from imgfw_photometric.simulator.draws import Draws
 from imgfw_photometric.simulator.materials import Material, random_materials
+from imgfw_photometric.simulator.shadows import shifted, unshadowed
 from imgfw_photometric.simulator.shapes import Surface, random_surface, smooth_noise
 from imgfw_photometric.vectors import dot
 
@@ -27,31 +28,12 @@ class Rendered(NamedTuple):
     mask: Tensor
 
 
-def _shifted(values: Tensor, right: Tensor, up: Tensor, fill: float = 0) -> Tensor:
-    """What each pixel of (C, H, W) finds at each of N whole offsets, (C, N, H, W)."""
-    size = values.shape[-1]
-    windows = F.pad(values, (size // 2,) * 4, value=fill).unfold(1, size, 1).unfold(2, size, 1)
-    return windows[:, size // 2 - up.long(), size // 2 + right.long()]
-
-
-def _unshadowed(heights: Tensor, lights: Tensor, softness: float) -> Tensor:
-    """1 where nothing stands between a point and the lamp, and 0 in full shadow."""
-    size, run = len(heights), lights[:2].norm(dim=0) + 1e-6
-    blocked = torch.full((lights.shape[1], size, size), -1.0, device=heights.device)
-    for step in SHADOW_STEPS:
-        right, up = (lights[:2] / run * step * size).round()
-        reach = (right * lights[0] + up * lights[1]).div(run).clamp(min=0.7)[:, None, None]
-        rise = (_shifted(heights[None], right, up, -size)[0] - heights - 0.4) / reach
-        blocked = blocked.maximum(rise - (lights[2] / run)[:, None, None])
-    return (0.5 - blocked / softness).clamp(0, 1)
-
-
 def _bounced(draw: Draws, surface: Surface, leaving: Tensor) -> Tensor:
     """The light that each point gets from the points that it faces, which send out `leaving`."""
     size, near = len(surface.heights), Draws(BOUNCE_SAMPLES, draw.device)
     radius, turn = near.octaves(1, BOUNCE_REACH * size)[:, 0], torch.arange(BOUNCE_SAMPLES, device=draw.device) * 2.4
     right, up = (radius * turn.cos()).round(), (radius * turn.sin()).round()
-    there = _shifted(torch.cat([surface.heights[None], surface.normals * surface.mask]), right, up)
+    there = shifted(torch.cat([surface.heights[None], surface.normals * surface.mask]), right, up)
     rise = there[0] - surface.heights
     towards = torch.stack([right[:, None, None].expand_as(rise), up[:, None, None].expand_as(rise), rise])
     area = radius[:, None, None] ** 2 * 2 * math.log(BOUNCE_REACH * size) / BOUNCE_SAMPLES / there[3].clamp(min=0.3)
@@ -62,7 +44,7 @@ def _bounced(draw: Draws, surface: Surface, leaving: Tensor) -> Tensor:
     shares /= shares.sum(0).clamp(min=0.8) / 0.8
     spread = F.avg_pool2d(leaving[None], 3, 1, 1)[0]
     spread = torch.lerp(spread, spread.mean(0), 0.2)
-    return (_shifted(spread, right, up) * shares).sum(1)
+    return (shifted(spread, right, up) * shares).sum(1)
 
 
 def _painted(rng: np.random.Generator, surface: Surface, device: torch.device) -> Material:
@@ -97,7 +79,7 @@ def random_object(rng: np.random.Generator, size: int, count: int, device: torch
     draw, surface = Draws(1, device), random_surface(rng, size, device)
     lights, material = draw.lights(count, 0.75 if surface.is_relief else 0.3)[:, 0], _painted(rng, surface, device)
     normals, towards = surface.normals[:, None], lights[..., None, None]
-    lit = _unshadowed(surface.heights, lights, rng.uniform(0.05, 0.4)) * surface.mask
+    lit = unshadowed(surface.heights, lights, SHADOW_STEPS, rng.uniform(0.05, 0.4)) * surface.mask
     direct = material.reflected(normals, towards) * lit
     leaving = (material.diffuse + material.broad) * dot(normals, towards).clamp(min=0) * lit
     light = direct + (material.diffuse + material.broad).clamp(max=1) * _bounced(draw, surface, leaving)

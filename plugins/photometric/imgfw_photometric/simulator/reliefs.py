@@ -8,11 +8,13 @@ import torch
 
 from imgfw_photometric.scene import Scene
 from imgfw_photometric.simulator.materials import gloss, matte
+from imgfw_photometric.simulator.shadows import unshadowed
 from imgfw_photometric.vectors import dot
 from imgfw_sdk import ComputedFrames, Image, LitImages, Mask, Normals
 from imgfw_sdk.arrays import FloatArray, quantised
 
 EXPOSURE = 0.5
+SHADOW_STEPS, PENUMBRA = 24, 0.05
 
 
 def dome_directions(count: int, lowest: float) -> FloatArray:
@@ -40,14 +42,10 @@ def _relief(rng: np.random.Generator, size: int) -> FloatArray:
 
 
 def _unshadowed(heights: FloatArray, direction: FloatArray) -> FloatArray:
-    """1 where nothing stands between a point and the lamp, found by walking towards the lamp."""
-    (y, x), run = np.indices(heights.shape, np.float32), float(np.hypot(*direction[:2])) + 1e-6
-    across, up, rise = (float(each) / run for each in direction)
-    blocked = np.zeros_like(heights)
-    for step in np.linspace(1, min(len(heights), float(np.ptp(heights)) / rise + 1), 24).tolist():
-        ahead = cv2.remap(heights, x + step * across, y - step * up, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        blocked = np.maximum(blocked, ahead - heights - step * rise)
-    return np.clip(1 - 2 * blocked, 0, 1)
+    """As `unshadowed`, in even steps as far as the longest shadow can reach."""
+    reach = float(np.ptp(heights) * np.hypot(*direction[:2]) / direction[2] + 1) / len(heights)
+    steps = np.linspace(1 / len(heights), min(reach, 0.48), SHADOW_STEPS).tolist()
+    return unshadowed(torch.from_numpy(heights), torch.tensor(direction)[:, None], steps, PENUMBRA)[0].numpy()
 
 
 def _photograph(
