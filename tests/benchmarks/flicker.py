@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+import imgfw
 from benchmarks.flicker_clips import HERTZ, OBJECTS, SAMPLE_RATE, mixture, waveform, write_h264
 from benchmarks.measure import IMGFW, fresh, table
 from imgfw.runtime import collected_notes
@@ -31,6 +32,7 @@ from imgfw_flicker.steps.pictures import stacked
 from imgfw_sdk import ArrayFrames, Clip, Image, InputError
 from imgfw_sdk.arrays import quantised
 from imgfw_sdk.transfer import linear_to_srgb
+from real_data import ROOT
 
 CAMERAS = {"2,500 frames a second": {}, "240, with a rolling shutter": {"rate": 240, "readout_ms": 4}}
 
@@ -183,6 +185,17 @@ def intrinsic_images():
 
     cases = (DecomposeGlossy(), 144, 32), (DecomposeMatte(), 144, 32), (DecomposeGlossy(), 432, 8)
     table("Intrinsic images: median errors", ["Step", "Pixels a side", *names], (row(*each) for each in cases))
+
+
+def shape_from_flicker():
+    def row(name, **changes):
+        example, changes = ROOT / "docs/examples/shape-from-flicker.yaml", {f"scene.{k}": v for k, v in changes.items()}
+        runs = (imgfw.run(example, set=changes | {"scene.seed": seed}, cache=False) for seed in range(8))
+        angles = [each["score.figures"]["mean_angle"] for each in runs]
+        return name, statistics.median(angles), max(angles)
+
+    rows = row("Far off, 25° to 35° from the camera"), row("Near, 35° to 55°", distance=3, slant=[35, 55])
+    table("Normals of glossy balls under four flickering lamps", ["Lamps", "Median of mean angles", "Worst"], rows)
 
 
 def waveforms():

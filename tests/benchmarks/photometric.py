@@ -146,12 +146,14 @@ def integration():
         with mock.patch("imgfw_photometric.integration._solve", _plain_solve):
             plain = warm_seconds(lambda: integrated(given, camera), 1)[0]
         depth, truth = np.exp(-field), np.load(folder / "depth_gt.npz")["depth_gt"]
-        return name, float(np.nanmean(np.abs(depth * np.nanmedian(truth / depth) - truth))), seconds, plain
+        errors = depth * np.nanmedian(truth / depth) - truth
+        known = np.isfinite(errors)
+        plane = np.c_[np.argwhere(known), np.ones(known.sum())]
+        untilted = errors[known] - plane @ np.linalg.lstsq(plane, errors[known])[0]
+        return name, float(np.abs(errors[known]).mean()), float(np.abs(untilted).mean()), seconds, plain
 
-    objects, columns = (
-        ("cat", "cow", "reading", "buddha", "goblet"),
-        ["Object", "Mean error, mm", "Seconds", "Plain CG"],
-    )
+    objects = "cat", "cow", "reading", "buddha", "goblet"
+    columns = ["Object", "Mean error, mm", "After a tilt too", "Seconds", "Plain CG"]
     table("Depth from true normals, after one scale", columns, map(row, objects))
 
 

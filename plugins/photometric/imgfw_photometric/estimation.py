@@ -1,5 +1,6 @@
 """Normals and albedo of a whole capture. Importing this loads torch."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from imgfw_photometric.lighting.calibration import Setup, lamps_of
 from imgfw_photometric.lighting.lamps import Lamps
+from imgfw_photometric.networks.light_net import GROUP
 from imgfw_photometric.networks.normal_net import MULTIPLE, NormalNet
 from imgfw_photometric.networks.pixel_net import PixelNet
 from imgfw_photometric.per_pixel import fitted_pixels, under_equal_lamps
@@ -19,7 +21,8 @@ from imgfw_sdk import Image, LitImages, Mask, Normals
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import Tile, in_tiles, inference, trained_network
 
-TILE, HALO = 72, 8
+TILE_SAMPLES = 1_200_000  # Pixels times lights that the paper's network sees at a time.
+HALO = 8
 
 
 def _by_tile(samples: Samples, lamps: Lamps, network: NormalNet) -> FloatArray:
@@ -36,8 +39,9 @@ def _by_tile(samples: Samples, lamps: Lamps, network: NormalNet) -> FloatArray:
         images[:, torch.from_numpy(inside)] = brightness.T
         return network.forward(images[None], unit(lights.mean(1))[None])[-1][0]
 
+    side = MULTIPLE * round(math.sqrt(TILE_SAMPLES / max(len(lamps.frames), GROUP)) / MULTIPLE)
     with inference() as device:
-        return in_tiles(work, numbers.shape, TILE, HALO, MULTIPLE)
+        return in_tiles(work, numbers.shape, side, HALO, MULTIPLE)
 
 
 def _lights(images: LitImages, samples: Samples, lamps: Lamps) -> Lights:

@@ -24,7 +24,10 @@ REGULAR = 0.3  # The share of all change that must be at one frequency.
 DRIFT = 0.88  # A straight line explains more than this of a drift, and at most 0.61 of a whole period of a sine.
 
 STEADYING_WORKS = "flicker.steady can still take the flicker out."
-TOO_MUCH_MOTION = f"There is too much motion to separate the lamps: the scene must stand still. {STEADYING_WORKS}"
+TOO_MUCH_MOTION = (
+    "There is too much motion to separate the lamps: the scene must stand still, and video must not be heavily "
+    f"compressed. {STEADYING_WORKS}"
+)
 
 
 def _floor(subspace: Subspace) -> float:
