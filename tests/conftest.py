@@ -10,6 +10,8 @@ from imgfw_lightfield import SimulateLightField
 from imgfw_sdk import ArrayFrames, LightField
 from real_data import DATA
 
+pytest_plugins = ["dual_pixel_fixtures"]
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -10,6 +10,7 @@ from imgfw_sdk.files.folders import find_file, image_files
 from imgfw_sdk.frames import ArrayFrames, ComputedFrames, FileFrames, Frames, in_threads
 from imgfw_sdk.recipes import recipes_in
 from imgfw_sdk.types.captures import Clip, DualPixelPair, FocusStack, LightField, LitImages
+from imgfw_sdk.types.chart import Chart
 from imgfw_sdk.types.geometry import Camera, PointCloud
 from imgfw_sdk.types.image import Image
 from imgfw_sdk.types.maps import Confidence, Depth, Disparity, DisparityEstimate, ErrorMap, Map, Mask, Normals
@@ -18,6 +19,7 @@ __all__ = [
     "ArrayFrames",
     "Camera",
     "Capture",
+    "Chart",
     "Clip",
     "ColourBar",
     "ComputedFrames",

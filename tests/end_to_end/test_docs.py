@@ -9,10 +9,11 @@ import pytest
 
 import imgfw
 from imgfw.registry import installed_plugins
+from imgfw_autofocus import TakePair
 from imgfw_mpi import SimulateStack
 from imgfw_photometric import SimulateRelief
 from imgfw_photometric.types import Lights
-from imgfw_sdk import Image
+from imgfw_sdk import Depth, Image
 from real_data import ROOT
 
 DOCS = ROOT / "docs"
@@ -66,6 +67,17 @@ def test_the_focus_stack_commands_run(imgfw_command):
     SimulateStack(size=96, steps=4, breathing=0.02).read().stack.save("frames")
     run_commands("mpi.md", imgfw_command)
     exec(blocks("mpi.md", "python")[0], {})
+
+
+def test_the_autofocus_commands_run(imgfw_command, target, dump, monkeypatch, capsys):
+    monkeypatch.setattr("imgfw_autofocus.training.tasks.VALIDATION_BATCHES", 1)
+    for name, metres, position in (("near", 0.2, 10), ("far", 0.8, 10), ("middle", 0.4, 26), ("pair", 0.3, 20)):
+        dump(TakePair(position=position).estimate(target(1 / metres)).pair.frames, f"{name}/l.png", f"{name}/r.png")
+    Path("targets.csv").write_text(blocks("autofocus.md", "csv")[0])
+    run_commands("autofocus.md", imgfw_command)
+    assert np.median(Depth.read("metric/depth.pfm").values) == pytest.approx(0.3, rel=0.05)
+    exec(blocks("autofocus.md", "python")[0], {})
+    assert capsys.readouterr().out.splitlines()[-1].startswith("focused")
 
 
 def test_the_python_examples_run(views):

@@ -12,6 +12,11 @@ from imgfw_sdk import Data, Depth, Estimator, Image
 from imgfw_sdk.testing import Examples, check_data, check_import, check_plugin, check_step
 
 PARAMETERS = {
+    "autofocus.camera": {"size": (256, 128)},
+    "autofocus.loop": {"methods": ["network"]},
+    "autofocus.score_hunting": {"methods": ["network"], "frames": 4},
+    "autofocus.score_light": {"methods": ["network"], "regions": 1, "electrons": [100]},
+    "autofocus.score_sweeps": {"patches": 4},
     "flicker.simulate": {"height": 64, "width": 80},
     "lightfield.simulate": {"size": 48},
     "mpi.simulate": {"size": 96, "steps": 4},
@@ -22,10 +27,11 @@ IMAGE = Image(np.full((4, 4), 0.5), "linear")
 
 
 @pytest.fixture(scope="module")
-def examples(tmp_path_factory):
+def examples(tmp_path_factory, sweeps):
     matrix = tmp_path_factory.mktemp("camera") / "K.txt"
     matrix.write_text("50 0 24\n0 50 24\n0 0 1\n")
-    return Examples(PARAMETERS | {"photometric.camera": {"path": matrix}})
+    paths = {"photometric.camera": {"path": matrix}, "autofocus.read_sweeps": {"path": sweeps}}
+    return Examples(PARAMETERS | paths)
 
 
 @pytest.mark.parametrize("name", sorted(installed_plugins().steps))

@@ -48,6 +48,9 @@ TYPES = {
     sdk.Mask: arrays(bool, SIDES).map(sdk.Mask),
     sdk.Normals: VECTORS.map(sdk.Normals),
     sdk.PointCloud: clouds(),
+    sdk.Chart: MAPS.map(
+        lambda rows: sdk.Chart(np.arange(rows.shape[1]), dict(zip("abcdef", rows, strict=False)), "x", "")
+    ),
     sdk.Camera: st.builds(sdk.Camera, st.floats(1, 1e4), SIDES),
 }
 

@@ -44,7 +44,7 @@ def image_files(folder: Path) -> list[Path]:
     if not files:
         inner = [each.name for each in entries if each.is_dir() and each.name[0] != "."]
         hint = f' Did you mean a folder in it, such as "{inner[0]}"?' if inner else ""
-        raise InputError(f"{folder}: holds no images (PNG, JPEG, TIFF, PFM, .npy or camera raw).{hint}")
+        raise InputError(f"{folder}: holds no images (PNG, JPEG, TIFF, PGM, PFM, .npy or camera raw).{hint}")
     return sorted((each for each in files if each not in twins), key=natural_order)
 
 

@@ -20,6 +20,7 @@ READERS = {
     **dict.fromkeys((".png", ".jpg", ".jpeg"), "png_jpeg"),
     **dict.fromkeys((".tif", ".tiff"), "tiff"),
     ".pfm": "pfm",
+    ".pgm": "pgm",
     ".npy": "npy",
     **dict.fromkeys(RAW_EXTENSIONS, "raw"),
 }
@@ -36,7 +37,7 @@ def _reader(path: Path) -> Iterator[ModuleType]:
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder, not an image' if path.is_dir() else 'no such file'}.")
     if name is None:
-        raise InputError(f"{path}: not an image format that imgfw reads: PNG, JPEG, TIFF, PFM, .npy, camera raw.")
+        raise InputError(f"{path}: not an image format that imgfw reads: PNG, JPEG, TIFF, PGM, PFM, .npy, camera raw.")
     if name == "raw" and not reads_raw():
         raise InputError(f"{path}: camera raw needs the extra imgfw[raw]: pip install rawpy")
     reader = importlib.import_module(f"imgfw_sdk.files.{name}")

@@ -52,6 +52,11 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
 
 
+def full_precision(device: torch.device) -> torch.autocast:
+    """A context that keeps float32 inside `mixed_precision`."""
+    return torch.autocast(device.type, enabled=False)
+
+
 def placed(network: M, device: torch.device) -> M:
     """`network` on `device`, with kernels in the channels-last order that convolves fastest."""
     for parameter in network.to(device).parameters():

@@ -1,0 +1,1 @@
+"""Deciding where to move the lens, once or in a closed loop."""

@@ -1,0 +1,54 @@
+"""One decision on a pair from files."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from imgfw_autofocus.field import mean_of
+from imgfw_autofocus.focusing.aim import Aim
+from imgfw_autofocus.focusing.loop import STILL, SURE
+from imgfw_autofocus.focusing.methods import Method, verdict
+from imgfw_autofocus.lens import DIOPTRES, STEP, position_for
+from imgfw_autofocus.types.focus import Advice, Focus
+from imgfw_autofocus.types.profile import DeviceProfile
+from imgfw_autofocus.types.rigs import Region
+from imgfw_autofocus.views import grey_light, require_finite
+from imgfw_sdk import DualPixelPair, Image, Panel
+from imgfw_sdk.pictures import PREVIEW_SIDE, fitted, photo_panel
+from imgfw_sdk.transfer import decoded
+
+
+def _picture(image: Image, region: Region, caption: str) -> Panel:
+    light = np.broadcast_to(small := decoded(fitted(image.pixels, PREVIEW_SIDE), image.encoding), (*small.shape[:2], 3))
+    box = [round(each * len(light) / len(image.pixels)) for each in region]
+    return photo_panel(cv2.rectangle(light.copy(), box, (0.1, 1, 0.1), 3), "linear", caption)
+
+
+def advised(
+    pair: DualPixelPair, aim: Aim, profile: DeviceProfile, focus: float | None, name: str, method: Method
+) -> Focus:
+    """Where to move a lens that is at `focus` dioptres, by the `method` called `name`."""
+    images = [pair.frames.image(index) for index in range(2)]
+    views = np.stack([grey_light(Image(each.pixels[aim.region.slices], each.encoding)) for each in images])
+    require_finite(views)
+    found = verdict(method, views, aim, float(DIOPTRES.mean()) if focus is None else focus)
+    direction: Literal["nearer", "farther", "stay", "unknown"] = "nearer" if found.move > 0 else "farther"
+    if found.error > max(SURE, abs(found.move) / 2):
+        direction = "unknown"
+    elif abs(found.move) <= STILL:
+        direction = "stay"
+    target = None if focus is None else focus + found.move
+    advice = Advice(
+        method=name,
+        region=aim.region,
+        direction=direction,
+        confidence=found.confidence,
+        defocus_px=-found.move * mean_of(profile.gain),
+        move_dioptres=found.move,
+        move_positions=found.move / STEP,
+        position=None if target is None else profile.position_for(target),
+        position_of_49=None if target is None else round(float(position_for(target))),
+        distance_m=1 / target if target is not None and target > 0 else None,
+    )
+    return Focus(advice, _picture(images[0], aim.region, f"The region that was judged: {direction}."))

@@ -1,0 +1,85 @@
+"""The methods that judge defocus from one look."""
+
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+
+from imgfw_autofocus.focusing.aim import Aim
+from imgfw_autofocus.lens import STEP, dioptres_at, position_for
+from imgfw_autofocus.mapping.matching import matched
+from imgfw_autofocus.networks.answers import disparity_and_error
+from imgfw_autofocus.networks.position_net import PositionNet, likeliest
+from imgfw_autofocus.networks.region_net import RegionNet
+from imgfw_autofocus.weights import shipped_weights
+from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.learning.inference import trained_network
+
+TOLERANCE = 0.15  # Of a long move, which a second look will mend.
+
+
+class Verdict(NamedTuple):
+    """How many dioptres nearer to focus, and by how many that is expected to be wrong."""
+
+    move: float
+    error: float
+
+    @property
+    def confidence(self) -> float:
+        """The chance that the move is right to one lens position, or to TOLERANCE of its length."""
+        return float(1 - np.exp(-max(STEP, TOLERANCE * abs(self.move)) / self.error))
+
+
+class Method(Protocol):
+    """Anything that judges patches."""
+
+    def __call__(self, patches: FloatArray, aim: Aim, focus: float) -> tuple[FloatArray, FloatArray]:
+        """Each patch's move and its error in dioptres, (N,), when the lens is at `focus` dioptres."""
+
+
+def _zncc(patches: FloatArray, aim: Aim, focus: float) -> tuple[FloatArray, FloatArray]:
+    disparity, error = np.array([matched(each) for each in patches])[..., 0, 0].T
+    return -disparity / aim.gain, error / np.abs(aim.gain)
+
+
+def _default(network: RegionNet) -> Method:
+    device = network.places.device
+
+    def judge(patches: FloatArray, aim: Aim, focus: float) -> tuple[FloatArray, FloatArray]:
+        with torch.inference_mode():
+            disparity, error = disparity_and_error(network.forward(torch.from_numpy(patches).to(device)).cpu().numpy())
+        return -disparity / aim.gain, error / np.abs(aim.gain)
+
+    return judge
+
+
+def _papers(network: PositionNet) -> Method:
+    device = network.leave.weight.device
+
+    def judge(patches: FloatArray, aim: Aim, focus: float) -> tuple[FloatArray, FloatArray]:
+        patches = patches if aim.gain[0] > 0 else patches[:, ::-1].copy()
+        given = patches, aim.field, np.full(len(patches), position_for(focus), np.float32)
+        with torch.inference_mode():
+            position, error = likeliest(network.forward(*(torch.from_numpy(each).to(device) for each in given)))
+        return dioptres_at(position.cpu().numpy()) - focus, STEP * error.cpu().numpy()
+
+    return judge
+
+
+def method_named(name: str, weights: Path | None = None) -> Method:
+    """The default "network", "zncc", or one of the paper's networks. `weights` replace the shipped ones."""
+    if name == "zncc":
+        return _zncc
+    if name == "network":
+        return _default(trained_network(RegionNet, weights or shipped_weights("region")))
+    return _papers(trained_network(PositionNet, weights or shipped_weights(name)))
+
+
+def verdict(method: Method, views: FloatArray, aim: Aim, focus: float) -> Verdict:
+    """What a method makes of one look. Of several patches, the median counts, in which sure ones weigh more."""
+    moves, errors = method(aim.patches(views), aim, focus)
+    order = moves.argsort()
+    weights = (1 / (errors[order] + STEP)).cumsum()
+    middle = order[np.searchsorted(weights, weights[-1] / 2)]
+    return Verdict(float(moves[middle]), float(errors[middle]) + 1e-6)

@@ -1,0 +1,1 @@
+"""The networks. Each takes linear light, with the split along x."""

@@ -1,0 +1,1 @@
+"""Pairs and sweeps from files."""

@@ -1,0 +1,1 @@
+"""The plugin's steps. Each loads its method only when it runs."""
