@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from imgfw_sdk.pyramids import doubled, halved, resized, quickly_fitted, without_gaps
+from imgfw_sdk.pyramids import doubled, halved, quickly_fitted, resized, without_gaps
 
 
 @pytest.mark.parametrize("channels", [(), (1,), (3,)])

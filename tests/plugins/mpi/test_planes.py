@@ -133,6 +133,20 @@ def test_wrong_planes_are_refused_by_their_cause(change, cause):
         Planes.read(".")
 
 
+def test_layers_too_large_for_memory_are_refused(monkeypatch):
+    Planes(np.zeros((3, 5, 7, 4), np.uint8), np.arange(3.0), "px", 1, 2).save("layers")
+    monkeypatch.setattr("imgfw_mpi.types.planes.MOST_PIXELS", 100)
+    with pytest.raises(InputError, match="over 100 pixels"):
+        Planes.read("layers")
+
+
+def test_a_clear_plane_changes_no_picture():
+    layers = np.zeros((2, 40, 40, 4), np.uint8)
+    layers[0] = 90, 120, 150, 255
+    seen = RenderPlanes(focus=0).estimate(Planes(layers, np.arange(2.0), "px", 9, 2))
+    np.testing.assert_array_equal(seen.pixels, layers[0, ..., :3])
+
+
 def test_the_viewer_focuses_stops_down_and_looks_round_offline(page):
     stripes = np.tile(np.repeat([30, 200], 4).astype(np.uint8), (96, 12))
     planes = MakePlanes(count=4).estimate(Image(stripes), Disparity(np.repeat([0.0, 1], 48)[:, None].repeat(96, 1)))

@@ -11,6 +11,7 @@ from imgfw_sdk import InputError, in_threads
 from imgfw_sdk.arrays import FloatArray
 
 NEARLY_WHITE = 0.85  # In linear light; pixels over this in all channels are taken to be clipped highlights.
+MOST_WAITING = 30_000_000  # Pixels of the planes that are being blurred at one time.
 
 
 def plane_radii(
@@ -55,7 +56,7 @@ def photographed(
         return box, disc_blurred(plane, radii[index], moves[index])
 
     total = np.zeros((4, *planes.layers.shape[1:3]), np.float32)
-    for box, channels in in_threads(front, range(len(radii)), "Rendering"):
+    for box, channels in in_threads(front, range(len(radii)), "Rendering", max(1, MOST_WAITING // total[0].size)):
         clear = 1 - channels[3]
         for behind, channel in zip(total, channels, strict=True):
             behind[box] *= clear

@@ -1,5 +1,6 @@
 """A scene as RGBA planes."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -15,6 +16,7 @@ from imgfw_sdk.pictures import fitted, photo_panel
 from imgfw_sdk.transfer import decoded
 
 MOST_PLANES = 128
+MOST_PIXELS = 1_000_000_000  # Of all planes together.
 INDEX = "planes.json"
 SUBJECT = 0.3  # Of the middle of the picture, the share that a subject is taken to fill.
 
@@ -58,14 +60,13 @@ class Planes(Data):
         if (np.diff(self.positions) < 0).any():
             raise ValueError("The positions must rise from far to near.")
 
-    def extent(self, index: int, margin: int = 0) -> tuple[slice, slice]:
+    def extent(self, index: int, margin: int) -> tuple[slice, slice]:
         """The rows and columns beyond which, by `margin` pixels, a plane is clear. They hold a pixel at least."""
         import cv2
 
         left, top, width, height = cv2.boundingRect((cv2.extractChannel(self.layers[index], 3) > 0).view(np.uint8))
-        return np.s_[
-            max(0, top - margin) : top + height + margin or 1, max(0, left - margin) : left + width + margin or 1
-        ]
+        bottom, right = top + max(1, height) + margin, left + max(1, width) + margin
+        return np.s_[max(0, top - margin) : bottom, max(0, left - margin) : right]
 
     def light(self, index: int, box: tuple[slice, slice] = np.s_[:, :]) -> FloatArray:
         """One plane, or a part of it, as linear light times alpha, and then alpha, (4, H, W)."""
@@ -115,6 +116,8 @@ class Planes(Data):
         for path, header in zip(paths, headers, strict=True):
             if (header.shape[:2], header.dtype) != (headers[0].shape[:2], headers[0].dtype):
                 raise InputError(f"{path}: differs from {paths[0].name} in size or bit depth.")
+        if len(paths) * math.prod(headers[0].shape[:2]) > MOST_PIXELS:
+            raise InputError(f"{folder}: the layers have over {MOST_PIXELS:,} pixels in all.")
         layers = np.empty((len(paths), *headers[0].shape[:2], 4), headers[0].dtype)
         for index, layer in enumerate(in_threads(read_rgba, paths, "Reading layers")):
             layers[index] = layer
