@@ -1,49 +1,21 @@
 """A long clip, steadied stretch by stretch. Frames are only multiplied by gains, never mixed, so nothing ghosts."""
 
 import threading
-from dataclasses import replace
 from typing import Any
 
-import cv2
 import numpy as np
 
-from imgfw_flicker.light import strips
 from imgfw_flicker.steadying.gains import Stretch, flicker_logarithms
 from imgfw_flicker.steadying.motion import flow_between
-from imgfw_flicker.steadying.timing import FEWEST_FRAMES, flicker_frequency, strip_signals
+from imgfw_flicker.steadying.pixels import brightened, small_light
+from imgfw_flicker.steadying.timing import FEWEST_FRAMES, flicker_frequency, strip_signals, unbroken_parts
 from imgfw_flicker.windows import lapses, middle
 from imgfw_sdk import Frames, Image, InputError, in_threads
-from imgfw_sdk.arrays import FloatArray, unit_range, white_level
-from imgfw_sdk.pictures import fitted
-from imgfw_sdk.transfer import Encoding
+from imgfw_sdk.arrays import FloatArray
 
-SIDE = 240  # Gains are found on copies of this size.
 SHORTEST, LONGEST = 48, 300  # Frames in a stretch, which should hold PERIODS of the flicker as the frames show it.
 PERIODS = 3.2
 LONGER_SIDE = 8  # Beside a break, a fit counts by this power of its length: that from a longer run is far surer.
-DEPTHS = {1: cv2.CV_8U, 2: cv2.CV_16U, 4: cv2.CV_32F}  # By bytes a value.
-DARK = 0.003  # Added to the light, so that noise in black is no flicker.
-
-
-def _power_law(encoding: Encoding) -> tuple[float, float]:
-    """The offset and the power that take stored values to light, up to a factor and but for the very darkest."""
-    if encoding == "srgb":
-        return 0.055, 2.4
-    power = 1.0 if encoding == "linear" else encoding
-    return DARK ** (1 / power), power
-
-
-def _brightened(image: Image, logarithm: FloatArray) -> Image:
-    """`image` with its light times a gain, of the small `logarithm`. Under a power law that needs no decoding."""
-    (offset, power), pixels, white = _power_law(image.encoding), image.pixels, white_level(image.pixels)
-    gain = cv2.resize(np.exp(logarithm / power), pixels.shape[1::-1]).reshape(len(pixels), -1)
-    stored, result = pixels.reshape(gain.shape), np.empty(gain.shape, pixels.dtype)
-    for rows in strips(pixels):
-        values = np.add(stored[rows], offset * white, dtype=np.float32)
-        values *= gain[rows]
-        # OpenCV rounds and clips as it converts.
-        result[rows] = cv2.addWeighted(values, 1, values, 0, -offset * white, dtype=DEPTHS[pixels.itemsize])
-    return replace(image, pixels=result.reshape(pixels.shape))
 
 
 class Steadier:
@@ -55,14 +27,14 @@ class Steadier:
         self._frames = frames
         self._forget()
         for length in (SHORTEST, LONGEST):
-            frequency = flicker_frequency(strip_signals(self._read(middle(len(frames), length)).steps()))
-            if len(frames) <= length or (frequency and frequency * length > PERIODS):
+            signals = strip_signals(steps := self._read(middle(len(frames), length)).steps())
+            part = max(unbroken_parts(steps, signals), key=len)
+            frequency = flicker_frequency(signals[part.start : part.stop - 1])
+            if len(frames) <= length or (frequency and frequency * len(part) > PERIODS):
                 break
         length = min(len(frames), int(np.clip(PERIODS / frequency, SHORTEST, LONGEST)) if frequency else SHORTEST)
         count = 1 + -(-2 * (len(frames) - length) // length)
-        self._stretches = [
-            range(each, each + length) for each in np.linspace(0, len(frames) - length, count, dtype=int)
-        ]
+        self._stretches = [range(n, n + length) for n in np.linspace(0, len(frames) - length, count, dtype=int)]
         if frequency is None and all(
             found is None for each in self._stretches for found in self._flicker_in(each).values()
         ):
@@ -82,12 +54,7 @@ class Steadier:
         self._forget()
 
     def _small_frame(self, index: int) -> FloatArray:
-        if index in self._small:
-            return self._small[index]
-        offset, power = _power_law(self._frames.encoding)
-        # The last halving is in floats, which averages the rounding of the first away.
-        values = fitted(unit_range(fitted(self._frames[index], 2 * SIDE)), SIDE)
-        return np.asarray((np.nan_to_num(values, posinf=0).clip(0) + offset) ** power)
+        return self._small[index] if index in self._small else small_light(self._frames.image(index))
 
     def _flow(self, index: int) -> FloatArray:
         return self._flows[index] if index in self._flows else flow_between(self._small[index], self._small[index - 1])
@@ -122,4 +89,4 @@ class Steadier:
             if found is not None:
                 total = weight * found[at - part.start] + (0 if total is None else total)
         image = self._frames.image(index)
-        return image if total is None else _brightened(image, total / -weights)
+        return image if total is None else brightened(image, total / -weights)
