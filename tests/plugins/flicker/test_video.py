@@ -211,10 +211,10 @@ def test_a_slip_of_one_frame_leaves_no_flicker_round_it(simulated, order):
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 def test_frames_of_floats_are_steadied_without_clipping(simulated, kind):
-    frames = (np.array(simulated(rate=480, lamps=1)[0].frames) / 10_000).astype(kind)
+    frames = (np.array(simulated(frames=80, lamps=3)[0].frames) / 10_000).astype(kind)
     steady = np.array(SteadyClip().estimate(Clip(ArrayFrames(frames, "linear"))).video.frames)
     assert steady.dtype == kind
-    assert steady.mean((1, 2, 3)) == pytest.approx(np.full(25, frames.mean()), rel=0.02)
+    assert steady.mean((1, 2, 3)) == pytest.approx(np.full(80, frames.mean()), rel=0.02)
 
 
 def test_a_panning_camera_is_steadied(simulated):
