@@ -153,7 +153,7 @@ def integration():
         return name, float(np.abs(errors[known]).mean()), float(np.abs(untilted).mean()), seconds, plain
 
     objects = "cat", "cow", "reading", "buddha", "goblet"
-    columns = ["Object", "Mean error, mm", "After a tilt too", "Seconds", "Plain CG"]
+    columns = ["Object", "Mean error, mm", "After a least-squares tilt too", "Seconds", "Plain CG"]
     table("Depth from true normals, after one scale", columns, map(row, objects))
 
 
