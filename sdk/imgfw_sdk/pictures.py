@@ -71,8 +71,9 @@ def map_panel(values: FloatArray, limits: tuple[float, float], palette: Palette,
 def photo_panel(pixels: Array, encoding: Encoding, caption: str = "", profile: bytes | None = None) -> Panel:
     """Stored pixels, (H, W, C), as a small JPEG."""
     from imgfw_sdk.files.png_jpeg import jpeg_bytes
+    from imgfw_sdk.pyramids import quickly_fitted
 
-    pixels = fitted(pixels, PREVIEW_SIDE)
+    pixels = quickly_fitted(pixels, PREVIEW_SIDE)
     if encoding == "linear":
         shown, profile = quantised(linear_to_srgb(decoded(pixels, encoding)), 8), None
     else:

@@ -28,10 +28,11 @@ from imgfw_autofocus.calibration import calibrated
 from imgfw_autofocus.focusing.loop import Loop
 from imgfw_autofocus.focusing.methods import method_named, verdict
 from imgfw_autofocus.focusing.studies import error_of, trials
+from imgfw_autofocus.mapping.estimation import matched_cells
 from imgfw_autofocus.reading.pairs import Sensor
+from imgfw_autofocus.views import working_views
 
 FLATS = {0.6: CANON / "flat/001/0600/f4", 1.5: CANON / "flat/001/1500/f4"}
-TEXTURED = 0.02  # The root mean square step in brightness over four pixels along the split, when sharp.
 
 
 def _canon_profile():
@@ -45,7 +46,7 @@ def real_pairs():
     cameras, profile = [scenes_of("canon"), scenes_of("pixel")], _canon_profile()
     methods = {
         "Default": lambda pair: DefocusByNetwork().estimate(pair).defocus.values,
-        "ZNCC": lambda pair: _plain_zncc(pair),
+        "ZNCC": _plain_zncc,
         "ZNCC, evened out as the default is": lambda pair: DefocusByMatching().estimate(pair).defocus.values,
         "DIS flow": lambda pair: dis_flow(*as_bytes(pair)),
     }
@@ -68,53 +69,53 @@ def real_pairs():
 
 
 def _plain_zncc(pair):
-    from imgfw_autofocus.mapping.estimation import matched_cells
-    from imgfw_autofocus.views import working_views
-
     cells = matched_cells(working_views(pair)[0], DefocusByMatching().window)
     return cv2.resize(cells.disparity, pair.frames.shape[1::-1])
 
 
 def sweeps():
     methods = "network", "zncc", "mobilenet", "mobilenet_no_field", "mcunet"
-    found = ScoreSweeps(methods=methods, patches=3000).evaluate(SimulateCamera(seed=1, electrons=None).read())
-    keys = "exact", "within_1", "within_2", "within_4", "mae", "rmse"
-    rows = [
-        [name, *(found.figures[f"{name}_{key}"] for key in keys), found.chart.lines[name].round(2)] for name in methods
-    ]
-    table("One look on the simulated phone", ["Method", *keys, "MAE from the centre outwards"], rows)
-
-
-def _is_textured(rig, trial):
-    trial.camera.move(trial.camera.profile.position_for(trial.truth))
-    sharp = np.mean([trial.camera.look(trial.aim.region).sum(0) for _ in range(2)], 0)
-    return (
-        np.diff(cv2.resize(sharp, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)).std() > TEXTURED * sharp.mean()
+    step, keys = (
+        ScoreSweeps(methods=methods, patches=3000),
+        ("exact", "within_1", "within_2", "within_4", "mae", "rmse"),
     )
+    found, anywhere = (
+        step.evaluate(SimulateCamera(seed=11, electrons=None, any_region=each).read()) for each in (False, True)
+    )
+    rows = [
+        [
+            name,
+            *(found.figures[f"{name}_{key}"] for key in keys),
+            found.chart.lines[name].round(2),
+            anywhere.figures[f"{name}_mae"],
+        ]
+        for name in methods
+    ]
+    table("One look on the simulated phone", ["Method", *keys, "From the centre outwards", "MAE on any region"], rows)
 
 
 def _loop_errors(rig, count, method):
-    """Of each textured region: the error after one move, after two and at the end, and the moves in all."""
+    """Of each region: the error after one move, after two and at the end, and the moves in all."""
     for trial in trials(rig, count, 0):
-        if _is_textured(rig, trial):
-            loop, errors = Loop(trial.camera, trial.start, trial.aim.region, method), []
-            for moment in itertools.islice(loop, 60):
-                errors.append(error_of(moment, rig.truth(trial.camera, trial.aim.region)))
-                if moment.state in ("focused", "failed"):
-                    break
-            yield errors[0], errors[:2][-1], errors[-1], len(errors) - 1
+        loop, errors = Loop(trial.camera, trial.start, trial.aim.region, method), []
+        for moment in itertools.islice(loop, 60):
+            errors.append(error_of(moment, rig.truth(trial.camera, trial.aim.region)))
+            if moment.state in ("focused", "failed"):
+                break
+        yield errors[0], errors[:2][-1], errors[-1], len(errors) - 1
 
 
 def closed_loop():
     rigs = {
-        "Reference phone": [(SimulateCamera(seed=1).read(), 400)],
-        "20 random devices": [(SimulateCamera(seed=seed, device="random").read(), 20) for seed in range(2, 22)],
+        "Reference phone": [(SimulateCamera(seed=11).read(), 400)],
+        "The same, any region": [(SimulateCamera(seed=11, any_region=True).read(), 200)],
+        "20 random devices": [(SimulateCamera(seed=seed, device="random").read(), 20) for seed in range(12, 32)],
     }
     rows = []
     for (name, some), method in itertools.product(rigs.items(), ("network", "zncc", "mobilenet", "contrast")):
         found = np.array([row for rig, count in some for row in _loop_errors(rig, count, method)])
         rows.append([name, method, len(found), *(found[:, :3] <= 1).mean(0).tolist(), float(found[:, 3].mean())])
-    table("Within one position", ["Device", "Method", "Textured", "One move", "Two", "At the end", "Moves"], rows)
+    table("Within one position", ["Device", "Method", "Regions", "One move", "Two", "At the end", "Moves"], rows)
 
 
 def light_and_hunting():

@@ -5,6 +5,7 @@ The inputs are simulated with a seed that nothing was tuned on.
 """
 
 import functools
+import itertools
 import json
 import sys
 import tempfile
@@ -19,12 +20,13 @@ from benchmarks.measure import IMGFW, fresh, table
 from benchmarks.mpi import write_stack
 from imgfw.cli import main as imgfw_command
 from imgfw.registry import installed_plugins
+from imgfw_autofocus import CameraBeforePicture, SimulateCamera, TakePair
 from imgfw_flicker import SimulateClip
 from imgfw_lightfield import SimulateLightField
 from imgfw_mpi import MakePlanes, SimulateStack
 from imgfw_photometric import SimulateRelief
 from imgfw_photometric.types import Lights
-from imgfw_sdk import Disparity, Image, in_threads
+from imgfw_sdk import Depth, Disparity, Image, in_threads
 from imgfw_sdk.arrays import quantised
 from imgfw_sdk.transfer import linear_to_srgb
 
@@ -75,6 +77,39 @@ def _clip(folder, width, height, count):
     return write_h264(folder / "clip.mp4", pictures, preset="ultrafast")
 
 
+def _pair(folder, width, height):
+    """A large one is the usual one enlarged."""
+    shot = TakePair().estimate(SimulateCamera(seed=SEED, size=(min(width, 2016), min(height, 1512))).read())
+    for side, view in zip("lr", shot.pair.frames, strict=True):
+        Image(np.uint16(1024 + 15344 * cv2.resize(view, (width, height))), "linear").save(folder / f"{side}.png")
+    return folder
+
+
+def _sweeps(folder, width, height, count):
+    """Blurring each position's frame anew would take minutes, so the scenes are flat and the views only shift."""
+    sharp = cv2.GaussianBlur(np.random.default_rng(SEED).random((height, width), np.float32), (0, 0), 3)
+    for position, (side, way) in itertools.product(range(49), (("left", -1), ("right", 1))):
+        moved = cv2.warpAffine(sharp, np.float32([[1, 0, way * 0.09 * (position - 12)], [0, 1, 0]]), (width, height))
+        for scene in range(count):
+            (place := folder / f"raw_up_{side}_pd/{scene}/{position}").mkdir(parents=True)
+            Image(np.uint16(1024 + 15344 * moved), "linear").save(place / f"result_up_pd_{side}_center.png")
+    for scene in range(count):
+        (place := folder / f"merged_depth/{scene}").mkdir(parents=True)
+        Image(np.full((height // 4, width // 4), 121, np.uint8)).save(place / "result_merged_depth_center.png")
+    return folder
+
+
+def _targets(folder, width, height):
+    light = Image(
+        cv2.GaussianBlur(np.random.default_rng(SEED).random((height, width), np.float32), (0, 0), 2), "linear"
+    )
+    for metres in (0.2, 0.8):
+        rig = CameraBeforePicture().estimate(light, Depth(np.full((height, width), metres)))
+        TakePair(position=10).estimate(rig).pair.save(folder / str(metres))
+    (folder / "targets.csv").write_text("pair,distance_m\n0.2,0.2\n0.8,0.8\n")
+    return folder / "targets.csv"
+
+
 # How to write each kind into a folder, what the numbers are, and those of the small and of the large input.
 INPUTS = {
     "views": (_views, "81 views of {}²", (128,), (1620,)),  # Usually 512².
@@ -83,6 +118,9 @@ INPUTS = {
     "stack": (_stack, "{2} JPEGs of {0}×{1}", (640, 480, 5), (3000, 2000, 100)),  # Usually ten.
     "layers": (_layers, "16 planes of {}×{}", (640, 480), (6480, 4320)),  # Usually 2,048 long.
     "clip": (_clip, "{2} frames of {0}×{1}", (320, 180, 25), (1280, 720, 500)),  # Usually 50.
+    "pair": (_pair, "A pair of {}×{}", (384, 256), (6376, 4782)),  # Usually 2016×1512.
+    "sweeps": (_sweeps, "{2} sweeps of {0}×{1}", (256, 192, 1), (1008, 756, 4)),
+    "targets": (_targets, "Two pairs of {}×{}", (384, 256), (2016, 1512)),
 }
 # Each recipe's kind of input, and any changes that it needs, in which {} is the input.
 RECIPES = {
@@ -98,6 +136,9 @@ RECIPES = {
     "mpi.refocus": ("layers", {}),
     "flicker.separate": ("clip", {}),
     "flicker.steady": ("clip", {}),
+    "autofocus.defocus": ("pair", {}),
+    "autofocus.focus": ("pair", {}),
+    "autofocus.sweeps": ("sweeps", {}),
 }
 # What follows each command, and the kind of input that comes last. `run` and `demo` are timed with the recipes.
 COMMANDS = {
@@ -107,6 +148,9 @@ COMMANDS = {
     "schema": ("", None),
     "reference": ("", None),
     "new-plugin": ("gain", None),
+    "autofocus calibrate": ("", "targets"),
+    "autofocus export": ("", None),
+    "autofocus train": ("--steps 2 --patterns 4 --batch 9 -o w.safetensors", None),
     "lightfield submit": ("", "views"),
     "lightfield train": ("--steps 2 --scenes 2 --validation-scenes 1 -o w.safetensors", None),
     "mpi train": ("--steps 2 --scenes 1 -o w.safetensors", None),
@@ -149,7 +193,7 @@ def every_recipe():
         for recipe in sorted(installed_plugins().recipes):
             if recipe in RECIPES:
                 yield from _recipe_rows(recipe, _inputs(RECIPES[recipe][0]), RECIPES[recipe][1])
-            elif recipe.endswith(".demo"):
+            elif recipe.endswith((".demo", ".compare")):
                 yield from _recipe_rows(recipe, {"Its own": None}, {})
             else:
                 yield f"`{recipe}`", UNLISTED

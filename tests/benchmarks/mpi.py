@@ -13,11 +13,12 @@ import numpy as np
 import imgfw
 from benchmarks.measure import IMGFW, PEERS, fresh, table
 from imgfw_lightfield import MakeFocusStack, ReadLightField
-from imgfw_mpi import AlignStack, FuseByNetwork, FuseByPyramid, ScoreRelativeDisparity, SimulateStack
+from imgfw_mpi import AlignStack, FuseByNetwork, FuseByPyramid, SimulateStack
 from imgfw_mpi.simulator.sensor import moved
 from imgfw_sdk import ArrayFrames, Image, in_threads
 from imgfw_sdk.arrays import quantised, unit_range
 from imgfw_sdk.metrics import psnr
+from imgfw_sdk.steps import ScoreRelativeDisparity
 from real_data import DATA, ROOT
 
 EXAMPLES = ROOT / "docs" / "examples"

@@ -13,7 +13,8 @@ from imgfw_sdk.testing import Examples, check_data, check_import, check_plugin, 
 
 PARAMETERS = {
     "autofocus.camera": {"size": (256, 128)},
-    "autofocus.loop": {"methods": ["network"]},
+    "autofocus.decide": {"region": None},
+    "autofocus.loop": {"methods": ["network"], "region": None},
     "autofocus.score_hunting": {"methods": ["network"], "frames": 4},
     "autofocus.score_light": {"methods": ["network"], "regions": 1, "electrons": [100]},
     "autofocus.score_sweeps": {"patches": 4},

@@ -6,8 +6,7 @@ from imgfw_flicker.steps.captures import ReadClip, SimulateClip
 from imgfw_flicker.steps.lights import MeasureFlicker, SeparateLights, SteadyClip
 from imgfw_flicker.steps.pictures import DecomposeGlossy, DecomposeMatte, GatherLitImages, Relight
 from imgfw_flicker.steps.scores import ScoreLights, ScoreSteadiness
-from imgfw_sdk import Step, hookimpl
-from imgfw_sdk.recipes import recipes_in
+from imgfw_sdk import Step, hookimpl, recipes_in
 
 __all__ = [
     "DecomposeGlossy",

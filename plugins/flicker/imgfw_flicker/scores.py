@@ -22,7 +22,8 @@ def matched(lights: FloatArray, truth: FloatArray) -> list[int]:
 
 def psnr(estimate: FloatArray, truth: FloatArray) -> float:
     """The mean over (N, ...) images of their peak signal-to-noise ratio in decibels, with white at 1."""
-    return float(-10 * np.log10(np.square(estimate - truth, dtype=float).reshape(len(truth), -1).mean(1)).mean())
+    with np.errstate(divide="ignore"):
+        return float(-10 * np.log10(np.square(estimate - truth, dtype=float).reshape(len(truth), -1).mean(1)).mean())
 
 
 def colour_error(estimate: FloatArray, truth: FloatArray) -> float:

@@ -8,7 +8,7 @@ from imgfw_lightfield.commands import lightfield
 from imgfw_lightfield.steps.captures import ReadLightField, SimulateLightField
 from imgfw_lightfield.steps.disparity import FenDisparity, MatchDisparity, NetworkDisparity
 from imgfw_lightfield.steps.pictures import EpipolarImage, MakeFocusStack, Refocus
-from imgfw_sdk import Step, hookimpl
+from imgfw_sdk import Step, hookimpl, recipes_in
 
 __all__ = [
     "EpipolarImage",
@@ -40,7 +40,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
 @hookimpl
 def imgfw_recipes() -> dict[str, Path]:
     """The files in `recipes/`."""
-    return {f"lightfield.{file.stem}": file for file in (Path(__file__).parent / "recipes").glob("*.yaml")}
+    return recipes_in(__file__, "lightfield")
 
 
 @hookimpl

@@ -7,11 +7,11 @@ import click
 from imgfw_mpi.commands import mpi
 from imgfw_mpi.steps.captures import ReadPlanes, ReadStack, SimulateStack
 from imgfw_mpi.steps.planes import FitPlanes, FlattenPlanes, MakePlanes, RenderPlanes
-from imgfw_mpi.steps.scores import LeaveOut, ScoreFrames, ScorePlanes, ScoreRelativeDisparity
+from imgfw_mpi.steps.scores import LeaveOut, ScoreFrames, ScorePlanes
 from imgfw_mpi.steps.stacking import AlignStack, FuseByNetwork, FuseByPyramid
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_mpi.types.planes import Planes
-from imgfw_sdk import Step, hookimpl
+from imgfw_sdk import Step, hookimpl, recipes_in
 
 __all__ = [
     "AlignStack",
@@ -28,7 +28,6 @@ __all__ = [
     "RenderPlanes",
     "ScoreFrames",
     "ScorePlanes",
-    "ScoreRelativeDisparity",
     "SimulateStack",
 ]
 
@@ -48,7 +47,6 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "mpi.render": RenderPlanes,
         "mpi.flatten": FlattenPlanes,
         "mpi.leave_out": LeaveOut,
-        "mpi.score_disparity": ScoreRelativeDisparity,
         "mpi.score_planes": ScorePlanes,
         "mpi.score_frames": ScoreFrames,
     }
@@ -57,7 +55,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
 @hookimpl
 def imgfw_recipes() -> dict[str, Path]:
     """The files in `recipes/`."""
-    return {f"mpi.{file.stem}": file for file in (Path(__file__).parent / "recipes").glob("*.yaml")}
+    return recipes_in(__file__, "mpi")
 
 
 @hookimpl

@@ -9,8 +9,7 @@ from imgfw_photometric.steps.captures import ReadCamera, ReadPhotographs, Simula
 from imgfw_photometric.steps.normals import CellNormals, LeastSquaresNormals, NetworkNormals
 from imgfw_photometric.steps.scores import ScoreHeight, ScoreLights
 from imgfw_photometric.steps.shapes import IntegrateNormals, Relight
-from imgfw_sdk import Step, hookimpl
-from imgfw_sdk.recipes import recipes_in
+from imgfw_sdk import Step, hookimpl, recipes_in
 
 __all__ = [
     "CellNormals",

@@ -5,9 +5,8 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import torch
@@ -62,14 +61,17 @@ def infer_each(work: Callable[[T, torch.device], R], items: Sequence[T], label: 
         torch.set_num_threads(threads)
 
 
-@dataclass(frozen=True)
-class Tile:
-    """A rectangle of pixels. It may pass the image's bottom and right edges by under one multiple."""
+class Tile(NamedTuple):
+    """A rectangle of pixels. It may pass the image's bottom and right edges by under one multiple.
+
+    `decided` is the part of the image, as rows and columns, whose result comes from this tile.
+    """
 
     top: int
     left: int
     height: int
     width: int
+    decided: tuple[slice, slice]
 
 
 def _spans(length: int, side: int, halo: int, multiple: int) -> list[tuple[int, int, slice]]:
@@ -82,21 +84,26 @@ def _spans(length: int, side: int, halo: int, multiple: int) -> list[tuple[int, 
     return [(start, size, slice(*kept)) for start, kept in zip(starts, itertools.pairwise(seams), strict=True)]
 
 
+def tiles_of(shape: tuple[int, ...], side: int, halo: int, multiple: int = 1) -> list[Tile]:
+    """Equal tiles that cover an image of `shape`.
+
+    They are at most `side` long, and start and end on a `multiple`, so strides line up as in one
+    pass. The `halo` nearest an inner edge, where a network lacks context, is decided by the next tile.
+    """
+    spans = itertools.product(*(_spans(length, side, halo, multiple) for length in shape[:2]))
+    return [Tile(top, left, height, width, (rows, columns)) for (top, height, rows), (left, width, columns) in spans]
+
+
 def in_tiles(
     work: Callable[[Tile], Tensor], shape: tuple[int, ...], side: int, halo: int, multiple: int = 1
 ) -> FloatArray:
-    """The (C, H, W) result for an image of `shape`, from `work`, which gives (C, height, width) for a tile.
-
-    Tiles are at most `side` long, and start and end on a `multiple`, so strides line up as in one
-    pass. The `halo` nearest an inner edge, where a network lacks context, is taken from the next tile.
-    """
-    rows, columns = (_spans(length, side, halo, multiple) for length in shape[:2])
+    """The (C, H, W) result for an image of `shape`, from `work`, which gives (C, height, width) for a tile."""
     result = None
-    for (top, height, ys), (left, width, xs) in progress(list(itertools.product(rows, columns)), "Tiles"):
-        part = work(Tile(top, left, height, width))
+    for tile in progress(tiles_of(shape, side, halo, multiple), "Tiles"):
+        part, (ys, xs) = work(tile), tile.decided
         if result is None:
             result = np.empty((len(part), *shape[:2]), np.float32)
-        kept = part[:, ys.start - top : ys.stop - top, xs.start - left : xs.stop - left]
+        kept = part[:, ys.start - tile.top : ys.stop - tile.top, xs.start - tile.left : xs.stop - tile.left]
         result[:, ys, xs] = kept.float().cpu().numpy()
     assert result is not None
     return result

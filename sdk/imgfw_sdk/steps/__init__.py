@@ -11,7 +11,7 @@ from imgfw.steps import Step
 from imgfw_sdk.new_plugin import new_plugin
 from imgfw_sdk.steps.geometry import DepthFromDisparity, PointsFromDepth
 from imgfw_sdk.steps.reading import ReadDepth, ReadDisparity, ReadImage, ReadMask, ReadNormals
-from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreImage, ScoreNormals
+from imgfw_sdk.steps.scoring import ScoreDepth, ScoreDisparity, ScoreImage, ScoreNormals, ScoreRelativeDisparity
 
 __all__ = [
     "DepthFromDisparity",
@@ -25,6 +25,7 @@ __all__ = [
     "ScoreDisparity",
     "ScoreImage",
     "ScoreNormals",
+    "ScoreRelativeDisparity",
 ]
 
 
@@ -38,6 +39,7 @@ def imgfw_steps() -> dict[str, type[Step]]:
         "disparity.read": ReadDisparity,
         "disparity.depth": DepthFromDisparity,
         "disparity.score": ScoreDisparity,
+        "disparity.score_relative": ScoreRelativeDisparity,
         "depth.read": ReadDepth,
         "depth.points": PointsFromDepth,
         "depth.score": ScoreDepth,

@@ -15,6 +15,7 @@ from imgfw_sdk.metrics import (
     angles_between,
     depth_figures,
     disparity_figures,
+    errors_after_fit,
     inside_border,
     psnr,
 )
@@ -60,6 +61,20 @@ class ScoreDisparity(Evaluator):
         """The figures and the error map."""
         errors, counted = _compared(estimate, truth, mask, self.border)
         return Score(disparity_figures(errors[counted]), ErrorMap(errors, "px", 2 * max(BADPIX_THRESHOLDS)))
+
+
+class ScoreRelativeDisparity(Evaluator):
+    """Score disparity after the one positive scale and offset that fit best: the root mean square error."""
+
+    border: int = Field(15, ge=0, description="Pixels left out at each edge.")
+
+    def evaluate(self, estimate: Disparity, truth: Disparity) -> Score:
+        """The figure, in the truth's unit, and a map of the errors."""
+        require_same_size(estimate=estimate.values, truth=truth.values)
+        counted = inside_border(np.isfinite(estimate.values + truth.values), self.border)
+        errors = errors_after_fit(estimate.values, truth.values, counted)
+        rmse = float(np.nanmean(errors**2) ** 0.5)
+        return Score({"rmse": rmse}, ErrorMap(errors, truth.unit, float(f"{3 * rmse:.1g}") or 1))
 
 
 class ScoreDepth(Evaluator):

@@ -65,7 +65,8 @@ class Chart(Data):
         for index, (name, values) in enumerate(sorted(self.lines.items(), key=lambda each: each[0] != "truth")):
             ink, width = ("#bbbbbb", 24) if name == "truth" else (next(inks), 9)
             down = np.interp(values, levels[[0, -1]], (BOTTOM, TOP))
-            draw.line([point for point in zip(across, down, strict=True) if np.isfinite(point[1])], ink, width, "curve")
+            if points := [point for point in zip(across, down, strict=True) if np.isfinite(point[1])]:
+                draw.line(points, ink, width, "curve")
             draw.text((LEFT + 470 * (index % 3), 25 + 70 * (index // 3)), name, ink, font, stroke_width=1)
         stream = io.BytesIO()
         picture.reduce(2).save(stream, "PNG")

@@ -14,13 +14,13 @@ from imgfw_mpi import (
     FuseByNetwork,
     FuseByPyramid,
     ReadStack,
-    ScoreRelativeDisparity,
     SimulateStack,
 )
 from imgfw_mpi.aligning.warps import Warp
 from imgfw_sdk import ArrayFrames, FocusStack, Image, InputError
 from imgfw_sdk.files.profiles import srgb_profile
 from imgfw_sdk.metrics import psnr
+from imgfw_sdk.steps import ScoreRelativeDisparity
 
 METHODS = {
     "pyramid": lambda *given: FuseByPyramid().estimate(*given),

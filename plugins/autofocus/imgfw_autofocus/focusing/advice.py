@@ -1,13 +1,10 @@
 """One decision on a pair from files."""
 
-from typing import Literal
-
 import cv2
 import numpy as np
 
 from imgfw_autofocus.field import mean_of
 from imgfw_autofocus.focusing.aim import Aim
-from imgfw_autofocus.focusing.loop import STILL, SURE
 from imgfw_autofocus.focusing.methods import Method, verdict
 from imgfw_autofocus.lens import DIOPTRES, STEP, position_for
 from imgfw_autofocus.types.focus import Advice, Focus
@@ -33,11 +30,7 @@ def advised(
     views = np.stack([grey_light(Image(each.pixels[aim.region.slices], each.encoding)) for each in images])
     require_finite(views)
     found = verdict(method, views, aim, float(DIOPTRES.mean()) if focus is None else focus)
-    direction: Literal["nearer", "farther", "stay", "unknown"] = "nearer" if found.move > 0 else "farther"
-    if found.error > max(SURE, abs(found.move) / 2):
-        direction = "unknown"
-    elif abs(found.move) <= STILL:
-        direction = "stay"
+    direction = "unknown" if found.is_open else "stay" if found.is_there else "nearer" if found.move > 0 else "farther"
     target = None if focus is None else focus + found.move
     advice = Advice(
         method=name,

@@ -15,8 +15,6 @@ from imgfw_sdk.arrays import FloatArray
 
 State = Literal["moving", "searching", "focused", "failed"]
 
-STILL = 0.6 * STEP  # A shorter move is not worth the hunting.
-SURE = STEP  # The largest expected error at which a look can end the loop.
 MOST_MOVES = 6  # In a row, after which the views are taken to mislead.
 CHANGED = 1.4  # The ratio of contrasts at which a held lens looks for focus again.
 
@@ -65,10 +63,9 @@ class Loop:
         """The move as far as the lens can go, or None if the views leave even its direction open."""
         if self._method is None:
             return None
-        move, error = verdict(self._method, views, self.aim, self._focus)
-        if error > max(SURE, abs(move) / 2):
-            return None
-        return Verdict(float(np.clip(self._focus + move, *self._camera.profile.travel)) - self._focus, error)
+        found = verdict(self._method, views, self.aim, self._focus)
+        target = float(np.clip(self._focus + found.move, *self._camera.profile.travel))
+        return None if found.is_open else found._replace(move=target - self._focus)
 
     def _by_contrast(self, views: FloatArray) -> Generator[Moment, None, FloatArray]:
         """Search, and then hold until the scene changes. It ends with the frame that shows the change."""
@@ -94,10 +91,9 @@ class Loop:
             if found is None or moves >= MOST_MOVES:
                 views, moves = (yield from self._by_contrast(views)), 0
                 continue
-            is_there = abs(found.move) <= max(STILL, min(found.error, SURE))
             # Following a moving subject takes move after move, each of them sure.
-            moves = 0 if is_there else moves + (found.error > SURE / 2)
-            yield self._moment("focused") if is_there else self._moment("moving", self._focus + found.move)
+            moves = 0 if found.is_there else moves + (found.error > STEP / 2)
+            yield self._moment("focused") if found.is_there else self._moment("moving", self._focus + found.move)
             views = self._look()
 
     def until_settled(self, most_frames: int = 60) -> list[Moment]:

@@ -16,6 +16,8 @@ from imgfw_autofocus.weights import shipped_weights
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import trained_network
 
+STILL = 0.6 * STEP
+SURE = 1.5 * STEP  # The largest expected error at which a look can end a search.
 TOLERANCE = 0.15  # Of a long move, which a second look will mend.
 
 
@@ -24,6 +26,16 @@ class Verdict(NamedTuple):
 
     move: float
     error: float
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the look leaves even the direction open."""
+        return self.error > max(SURE, 0.6 * abs(self.move))
+
+    @property
+    def is_there(self) -> bool:
+        """Whether the move is too short to be worth the hunting, or to be told from none."""
+        return abs(self.move) <= max(STILL, min(self.error, STEP))
 
     @property
     def confidence(self) -> float:

@@ -39,11 +39,11 @@ def trials(rig: Rig, count: int, seed: int) -> Iterator[Trial]:
             aim, start = Aim(profile, Region(left, top, PATCH, PATCH)), profile.position_for(focus)
             camera.move(start)
             views = camera.look(aim.region)
-            if (truth := rig.truth(camera, aim.region)) is not None:
+            if (truth := rig.truth(camera, aim.region)) is not None and rig.can_score(camera, aim.region):
                 yield Trial(camera, start, aim, views, truth)
                 if (found := found + 1) == count:
                     return
-    raise InputError("Scores need a true depth, and this rig has none that is sure enough.")
+    raise InputError("Scores need textured regions with a true depth, and this rig has none that is sure enough.")
 
 
 def one_look_errors(rig: Rig, methods: Mapping[str, Method], count: int, seed: int) -> dict[str, FloatArray]:

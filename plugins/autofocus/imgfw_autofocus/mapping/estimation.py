@@ -16,15 +16,13 @@ from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.pyramids import resized
 
 SMALLEST_SIDE = 32
-RADIUS_SHARE = 0.4  # How far the blur's radius is trusted beside the disparity, where both are sure.
 
 
 class Cells(NamedTuple):
-    """What a method finds, on a coarse grid over the frame. Only the network finds the blur's radius."""
+    """What a method finds, on a coarse grid over the frame."""
 
     disparity: FloatArray
     confidence: FloatArray
-    radius: FloatArray | None = None
 
 
 def network_cells(views: Sequence[FloatArray], weights: Path) -> Cells:
@@ -42,7 +40,7 @@ def network_cells(views: Sequence[FloatArray], weights: Path) -> Cells:
     with inference() as device:
         found = expanded(trained_network(MapNet, weights)(torch.from_numpy(padded)[None].to(device))[:, :4])
     inside = 0, slice(round(height / CELL)), slice(round(width / CELL))
-    return Cells(*(each[inside].cpu().numpy() for each in (found.disparity, found.confidence, found.radius)))
+    return Cells(*(each[inside].cpu().numpy() for each in (found.disparity, found.confidence)))
 
 
 def matched_cells(views: Sequence[FloatArray], window: int) -> Cells:
@@ -50,16 +48,6 @@ def matched_cells(views: Sequence[FloatArray], window: int) -> Cells:
     disparity, error = matched(views, window)
     confidence = 1 - np.exp(-(0.08 + 0.15 * np.abs(disparity)) / error)  # To the network's tolerance.
     return Cells(disparity.astype(np.float32), confidence.astype(np.float32))
-
-
-def _evened(cells: Cells, gain: Terms) -> FloatArray:
-    """Disparity changes over the field, and the radius hardly does; the frame as a whole gives their ratio."""
-    defocus = cells.disparity / relative_gain(gain, *field_of(cells.disparity.shape))
-    if cells.radius is None:
-        return defocus
-    weights = cells.confidence * np.sign(cells.radius)
-    ratio = float((weights * defocus).sum() / ((weights * cells.radius).sum() + 1e-9))
-    return np.asarray(defocus + RADIUS_SHARE * (ratio * cells.radius - defocus))
 
 
 def defocus_map(
@@ -71,8 +59,7 @@ def defocus_map(
         raise InputError(f"The pair is {shape[1]}×{shape[0]}; a map of defocus needs {SMALLEST_SIDE} pixels a side.")
     views, factor = working_views(pair)
     cells = method(views)
-    defocus, confidence, left, right = (
-        turned(each, pair.axis) for each in (_evened(cells, gain), cells.confidence, *views)
-    )
+    evened = cells.disparity / relative_gain(gain, *field_of(cells.disparity.shape))
+    defocus, confidence, left, right = (turned(each, pair.axis) for each in (evened, cells.confidence, *views))
     fine = enlarged_along_edges(factor * defocus, left + right)
     return fine if factor == 1 else resized(fine, shape), resized(confidence, shape)

@@ -1,6 +1,7 @@
 """The five-channel model of Choi et al. (ICCV 2023): from one patch to the odds of each lens position."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from imgfw_autofocus.lens import LAST, POSITIONS
@@ -20,7 +21,14 @@ BACKBONES = {
     "mobilenet": (32, [(e, 3, c, s if i == 0 else 1) for e, c, n, s in _MOBILENET for i in range(n)], 1280),
     "mcunet": (16, _MCUNET, None),
 }
-DIFFERENCE_GAIN = 4
+DIFFERENCE_GAIN = 2
+FAINTEST = 0.004  # Less contrast than this is not brought up to the rest.
+
+
+def _local_mean(values: Tensor) -> Tensor:
+    """Over 28 pixels or so."""
+    means = F.avg_pool2d(F.avg_pool2d(values, 4), 7, 1, 3, count_include_pad=False)
+    return F.interpolate(means, scale_factor=4, mode="bilinear")
 
 
 def _layer(given: int, made: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> list[nn.Module]:
@@ -61,11 +69,11 @@ class PositionNet(Network):
     def forward(self, pair: Tensor, field: Tensor, position: Tensor) -> Tensor:
         """Logits, (B, 49), from patches and their pixels' x and y, each (B, 2, H, W), and the lens's positions, (B,).
 
-        The views enter as their mean and difference, at one contrast, since bfloat16 would round the difference away.
+        The views enter as their mean and difference, over their local brightness and contrast, which speeds learning.
         """
-        left, right = (pair / pair.mean((2, 3), keepdim=True).clamp(min=1e-5) - 1).split(1, 1)
+        left, right = (pair / _local_mean(pair).clamp(min=1e-5) - 1).split(1, 1)
         mean = (left + right) / 2
-        contrast = mean.square().mean((2, 3), keepdim=True).sqrt() + 0.01
+        contrast = _local_mean(F.avg_pool2d(mean, 3, 1, 1).square()).sqrt() + FAINTEST
         views = torch.cat([mean, DIFFERENCE_GAIN * (left - right)], 1) / contrast
         lens = (position / LAST).view(-1, 1, 1, 1).expand_as(mean)
         channels = torch.cat([views, field * float(self.config["uses_field"]), lens], 1)

@@ -2,6 +2,7 @@
 steps:
   camera:
     use: autofocus.camera
+    with: {seed: 2}
   paths:
     use: autofocus.loop
     from: {rig: camera}

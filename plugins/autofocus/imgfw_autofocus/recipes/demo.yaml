@@ -2,7 +2,7 @@
 steps:
   camera:
     use: autofocus.camera
-    with: {size: [768, 512]}
+    with: {seed: 8, size: [768, 512]}
   scene:
     use: autofocus.take
     from: {rig: camera}
@@ -14,9 +14,11 @@ steps:
     from: {estimate: defocus.defocus, truth: scene.truth}
   focus:
     use: autofocus.decide
+    with: {region: [580, 150, 128, 128]}
     from: {pair: scene.pair, profile: scene.profile}
   paths:
     use: autofocus.loop
+    with: {region: [580, 150, 128, 128]}
     from: {rig: camera}
 save:
   defocus.pfm: defocus.defocus

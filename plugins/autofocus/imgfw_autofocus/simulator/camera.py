@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from imgfw_autofocus.lens import PATCH
+from imgfw_autofocus.lens import PATCH, STEP
 from imgfw_autofocus.simulator.crops import grid_of
 from imgfw_autofocus.simulator.devices import Device
 from imgfw_autofocus.simulator.optics import LARGEST_RADIUS, Shot, photographed
@@ -19,6 +19,8 @@ from imgfw_sdk.arrays import FloatArray
 SWAY_FRAMES = 60  # A moving subject comes and goes in this many.
 TILES_AT_ONCE = 8
 NODES = 3
+SUBJECT_SHARE, SUBJECT_DEPTH = 0.9, 2 * STEP
+TEXTURED = 0.02  # The root mean square step in brightness over four pixels, when sharp.
 
 
 class SimulatedCamera:
@@ -47,6 +49,15 @@ class SimulatedCamera:
         assert self.last is not None
         return self._focus - self.last.radius.median().item() / float(np.squeeze(self._device.blur))
 
+    @property
+    def saw_a_subject(self) -> bool:
+        """Whether one thing filled most of the last look, and has texture across the split."""
+        assert self.last is not None
+        light, dioptres = F.avg_pool2d(self.last.sharp, 4), self.last.dioptres
+        is_other = ((dioptres - dioptres.median()).abs() > SUBJECT_DEPTH).float()
+        steps = (light.diff() / light.mean())[F.max_pool2d(is_other, 12, 4, 4)[..., 1:] == 0]
+        return bool(is_other.mean() < 1 - SUBJECT_SHARE and steps.square().mean().sqrt() > TEXTURED)
+
     def move(self, position: float) -> None:
         """Send the lens on its way. Before the first frame it has time to get there."""
         self._sent = self.profile.dioptres_at(position)
@@ -57,7 +68,7 @@ class SimulatedCamera:
         reach = float(np.squeeze(self._device.blur)) * (np.ptp(self.profile.travel) + self._sway)
         margin = min(LARGEST_RADIUS, 8 * math.ceil(reach / 10))
         points = middles[:, None, None] + grid_of(PATCH + 2 * margin, middles.device)
-        layers = self._scenery.at(points / (1 + float(np.squeeze(self._device.breathing)) * self._focus))
+        layers = self._scenery.at(points / (1 + float(np.squeeze(self._device.breathing)) * self._focus)).in_sight()
         layers = layers._replace(
             dioptres=layers.dioptres + self._sway * math.sin(2 * math.pi * self._frame / SWAY_FRAMES)
         )

@@ -14,7 +14,7 @@ from imgfw_autofocus.simulator.scenes import RandomScenes, tensor_like
 from imgfw_sdk.arrays import Array, FloatArray
 
 PHONE_MARGIN = 16  # Few of the phone's blurs reach farther.
-PATCH_LAYERS = (0.55, 0.33, 0.12)  # The shares of patches that show one thing, two and three.
+PATCH_LAYERS = (0.75, 0.2, 0.05)  # The shares of patches that show one thing, two and three.
 
 
 def grid_of(side: int, device: torch.device) -> Tensor:
@@ -23,7 +23,7 @@ def grid_of(side: int, device: torch.device) -> Tensor:
     return torch.stack(torch.meshgrid(line, line, indexing="xy"), -1)[None]
 
 
-def medians(maps: Tensor) -> Tensor:
+def _medians(maps: Tensor) -> Tensor:
     """(B,) from (B, H, W)."""
     return maps[:, ::4, ::4].flatten(1).median(1).values
 
@@ -51,9 +51,9 @@ def views_of_any_device(rng: np.random.Generator, patterns: Patterns, count: int
     return _crops(rng, patterns, rng.choice((1, 2, 3, 4, 5), count, p=(0.12, 0.23, 0.25, 0.2, 0.2)), side, 400, 4)
 
 
-def patches_of_any_device(rng: np.random.Generator, patterns: Patterns, count: int) -> Shot:
-    """Regions to focus on."""
-    return _crops(rng, patterns, 1 + rng.choice(3, count, p=PATCH_LAYERS), PATCH, 1200, 2)
+def subjects_of_any_device(rng: np.random.Generator, patterns: Patterns, count: int, side: int) -> Shot:
+    """Crops to cut regions from, which mostly hold one thing."""
+    return _crops(rng, patterns, 1 + rng.choice(3, count, p=PATCH_LAYERS), side, 1200, 2)
 
 
 class Trials(NamedTuple):
@@ -72,6 +72,6 @@ def phone_trials(rng: np.random.Generator, patterns: Patterns, count: int, side:
     field, start = _field(rng, points, count, side, np.array([PHONE_FRAME])), rng.integers(POSITIONS, size=count)
     scenes = RandomScenes(rng, patterns, 1 + rng.choice(3, count, p=PATCH_LAYERS), 2000, DIOPTRES[0], DIOPTRES[-1])
     shot = photographed(scenes.at(points), Device(), field, tensor_like(field, dioptres_at(start)), PHONE_MARGIN, 2)
-    truth = position_for(dioptres_at(start) - medians(shot.radius).cpu().numpy() / Device().blur).round()
+    truth = position_for(dioptres_at(start) - _medians(shot.radius).cpu().numpy() / Device().blur).round()
     inner = field[:, PHONE_MARGIN:-PHONE_MARGIN, PHONE_MARGIN:-PHONE_MARGIN].permute(0, 3, 1, 2)
     return Trials(shot.pair, inner, tensor_like(field, start), tensor_like(field, truth))

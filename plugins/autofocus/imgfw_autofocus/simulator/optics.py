@@ -21,10 +21,12 @@ LARGEST_RADIUS = 32
 class Shot(NamedTuple):
     """The left and right views, (B, 2, H, W), and the truth, each (B, H, W).
 
-    `radius` is the blur's, positive beyond the plane of focus, and `disparity` is x_right − x_left.
+    `sharp` is the scene's light, `radius` is the blur's, positive beyond the plane of focus, and `disparity`
+    is x_right − x_left.
     """
 
     pair: Tensor
+    sharp: Tensor
     dioptres: Tensor
     radius: Tensor
     disparity: Tensor
@@ -57,10 +59,11 @@ def disparity_of_radius(device: Device, x: Tensor, y: Tensor) -> Tensor:
 def _spectra(pupils: Tensor, across: Tensor, down: Tensor, radii: Tensor, shape: tuple[int, ...]) -> Tensor:
     """The kernels of (B, N) radii as (B, N, 2, H, W/2 + 1) spectra. `across` and `down`, (B, P), place the samples."""
     rows, columns = torch.fft.fftfreq(shape[0], device=radii.device), torch.fft.rfftfreq(shape[1], device=radii.device)
-    waves_y, waves_x = (
-        (-2j * math.pi * (radii[..., None, None] * places[:, None, :, None] * cycles)).exp()[:, :, None]
+    phases = (
+        radii[..., None, None] * places[:, None, :, None] * (-2 * math.pi * cycles)
         for places, cycles in ((down, rows), (across, columns))
     )
+    waves_y, waves_x = (torch.complex(each.cos(), each.sin())[:, :, None] for each in phases)
     return torch.matmul(waves_y.mT, pupils[:, None].to(waves_x.dtype) @ waves_x)
 
 
@@ -105,5 +108,5 @@ def photographed(layers: Layers, device: Device, field: Tensor, focus: Tensor, m
         layer = (blurred * shares[:, None, :, None]).sum(2)
         light_and_cover = layer + (1 - layer[:, 1:]) * light_and_cover
     pair = (light_and_cover[:, 0] / light_and_cover[:, 1].clamp(min=0.05)).clamp(min=0) * _shading(lens, x, y)
-    seen = layers_inside.seen(radius)
-    return Shot(pair, layers_inside.seen(layers_inside.dioptres), seen, seen * centres_x.diff()[..., None])
+    sharp, dioptres, radius = map(layers_inside.seen, (layers_inside.light, layers_inside.dioptres, radius))
+    return Shot(pair, sharp, dioptres, radius, radius * centres_x.diff()[..., None])

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PATTERNS = 24
 TAKES_A_BANK = 50
+SMALLEST_THING = 3
 
 
 @functools.lru_cache(1)
@@ -34,6 +35,7 @@ class SimulatedRig(Rig):
     """Each take is a random scene, unless there is a `picture`: its linear light and dioptres, (2, H, W).
 
     With no `electrons` at mid-grey, each take has another light. `lag` and `sway` are as in SimulatedCamera.
+    Unless `any_region` is set, blank regions and those with several subjects are not scored.
     """
 
     device: Device = Device()  # noqa: RUF009  It is a tuple.
@@ -43,6 +45,7 @@ class SimulatedRig(Rig):
     lag: float = 0
     sway: float = 0
     picture: FloatArray | None = None
+    any_region: bool = False
 
     def _scenery(self, rng: np.random.Generator, take: int) -> "Scenery":
         from imgfw_autofocus.simulator.scenes import PicturedScene, RandomScenes
@@ -50,7 +53,7 @@ class SimulatedRig(Rig):
         if self.picture is not None:
             return PicturedScene(*self.picture)
         patterns, things = _patterns(self.seed, take // TAKES_A_BANK), [int(rng.integers(1, 4)) if take else 4]
-        return RandomScenes(rng, patterns, things, max(self.size), DIOPTRES[0], DIOPTRES[-1])
+        return RandomScenes(rng, patterns, things, max(self.size), DIOPTRES[0], DIOPTRES[-1], SMALLEST_THING)
 
     def open(self, take: int = 0) -> "SimulatedCamera":
         """The camera, before its first frame."""
@@ -64,6 +67,8 @@ class SimulatedRig(Rig):
 
     def truth(self, camera: FocusCamera, region: Region) -> float | None:
         """It knows only the region that the camera last looked at."""
-        from imgfw_autofocus.simulator.camera import SimulatedCamera
+        return cast("SimulatedCamera", camera).sharp_at
 
-        return camera.sharp_at if isinstance(camera, SimulatedCamera) else None
+    def can_score(self, camera: FocusCamera, region: Region) -> bool:
+        """As recorded sweeps leave out the patches whose depth could not be measured."""
+        return self.any_region or cast("SimulatedCamera", camera).saw_a_subject

@@ -23,6 +23,13 @@ class Layers(NamedTuple):
     alpha: Tensor
     dioptres: Tensor
 
+    def in_sight(self) -> "Layers":
+        """Without the layers that are nowhere, or that a nearer one hides everywhere."""
+        alpha = self.alpha.transpose(0, 1).flatten(1)
+        hidden = max((alpha.amin(1) == 1).nonzero().flatten().tolist(), default=0)
+        kept = [index for index in range(hidden, len(alpha)) if alpha[index].any()]
+        return Layers(*(each[:, kept] for each in self))
+
     def seen(self, values: Tensor) -> Tensor:
         """Those of `values`, (B, K, H, W), that belong to the nearest layer at each point, (B, H, W)."""
         front = values[:, 0]
@@ -73,11 +80,18 @@ class RandomScenes:
     """Slanted and rounded things that hide one another, from bold print to nearly blank.
 
     Scene b has `counts[b]` layers, between 0 and 1 in nearness, which `far` and `near` turn into dioptres. The steepest
-    cross that range in `extent` pixels.
+    cross that range in `extent` pixels. Outlines are enlarged `smallest` times or more.
     """
 
     def __init__(
-        self, rng: np.random.Generator, patterns: Patterns, counts: ArrayLike, extent: float, far: Values, near: Values
+        self,
+        rng: np.random.Generator,
+        patterns: Patterns,
+        counts: ArrayLike,
+        extent: float,
+        far: Values,
+        near: Values,
+        smallest: float = 0.8,
     ) -> None:
         counts = np.asarray(counts)[:, None]
         present = np.arange(counts.max()) < counts
@@ -86,7 +100,7 @@ class RandomScenes:
         def each(values: ArrayLike) -> Tensor:
             return tensor_like(bank, values)[..., None, None]
 
-        size = octaves(rng, 0.8, 6, shape)
+        size = octaves(rng, smallest, 6, shape)
         self._surfaces = _Sheets(rng, bank, 0.75 + octaves(rng, 0.05, 3, shape), 0.04)
         self._outlines, self._size = _Sheets(rng, patterns.outlines, size), each(size)
         self._inset = each(np.where(present, 0.5, -1e6) + 1e6 * (np.arange(shape[1]) == 0))

@@ -106,12 +106,13 @@ class _Simulates(Step):
     seed: int = Field(0, ge=0, description="Picks the scenes, the noise and a random device.")
     device: Literal["phone", "random"] = Field("phone", description="The reference phone, or a new random device.")
     electrons: float | None = Field(1000, gt=0, description="In a half-pixel at mid-grey; null for any of 10 to 4,000.")
+    any_region: bool = Field(False, description="Score blank regions too, and those that hold several subjects.")
 
     def _rig(self, size: tuple[int, int]) -> SimulatedRig:
         device = Device()
         if self.device == "random":
             device = Device(*(float(np.squeeze(each)) for each in random_devices(np.random.default_rng(self.seed), 1)))
-        return SimulatedRig(device, size, self.seed, self.electrons)
+        return SimulatedRig(device, size, self.seed, self.electrons, any_region=self.any_region)
 
 
 class SimulateCamera(_Simulates, Capture):

@@ -81,9 +81,9 @@ class ScoreByLight(ComparesMethods, Evaluator):
     """Each method's mean error where its closed loop ends, from dim light to bright, on a simulated camera."""
 
     electrons: Annotated[tuple[PositiveFloat, ...], BeforeValidator(as_list), Field(min_length=1)] = Field(
-        (4, 16, 64, 256, 4096), description="The light levels, in a half-pixel at mid-grey."
+        (4, 32, 256, 2048), description="The light levels, in a half-pixel at mid-grey."
     )
-    regions: int = Field(16, ge=1, le=100_000, description="How many to try at each level; always the same ones.")
+    regions: int = Field(12, ge=1, le=100_000, description="How many to try at each level; always the same ones.")
 
     def evaluate(self, rig: Rig) -> Comparison:
         """The figures are the means over the levels."""

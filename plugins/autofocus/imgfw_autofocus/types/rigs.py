@@ -45,3 +45,7 @@ class Rig(Data):
     def truth(self, camera: FocusCamera, region: Region) -> float | None:
         """The dioptres that would have made `region` sharpest in the open camera's last frame, if that is known."""
         return None
+
+    def can_score(self, camera: FocusCamera, region: Region) -> bool:
+        """Whether that region of that frame is a fair test."""
+        return True

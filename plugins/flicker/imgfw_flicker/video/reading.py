@@ -152,7 +152,9 @@ class VideoFrames(Frames):
             return cursor.recent[index]
 
     def _pixels(self, frame: av.VideoFrame) -> Array:
-        layout = "gbrp16le" if self._is_deep else "rgb24"  # From 4:2:0, FFmpeg's exact rgb48 has the wrong green.
+        layout = (
+            "gbrp16le" if self._is_deep else "gbrp"
+        )  # Planes convert faster, and FFmpeg's rgb48 has the wrong green.
         rgb = av.video.reformatter.VideoReformatter().reformat(frame, format=layout, interpolation=EXACT_COLOUR)
         is_sideways, down, across = self._turn
         return np.ascontiguousarray(rgb.to_ndarray().swapaxes(0, int(is_sideways))[::down, ::across])

@@ -1,6 +1,5 @@
 """Steps that estimate disparity."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -8,21 +7,12 @@ from pydantic import Field
 
 from imgfw_lightfield.steps.parameters import Span
 from imgfw_lightfield.weights import shipped_weights
-from imgfw_sdk import Confidence, Disparity, Estimator, LightField
+from imgfw_sdk import Confidence, Disparity, DisparityEstimate, Estimator, LightField
 from imgfw_sdk.arrays import FloatArray
 
 
-@dataclass(frozen=True)
-class DisparityEstimate:
-    """The reference view's disparity, and how far to trust each pixel."""
-
-    disparity: Disparity
-    confidence: Confidence
-
-    @classmethod
-    def of(cls, disparity: FloatArray, confidence: FloatArray) -> "DisparityEstimate":
-        """From plain arrays."""
-        return cls(Disparity(disparity), Confidence(confidence))
+def _estimate(disparity: FloatArray, confidence: FloatArray) -> DisparityEstimate:
+    return DisparityEstimate(Disparity(disparity), Confidence(confidence))
 
 
 class _DisparityEstimator(Estimator):
@@ -40,7 +30,7 @@ class NetworkDisparity(_DisparityEstimator):
         from imgfw_lightfield.estimation import network_disparity
 
         weights = self.weights or shipped_weights("default")
-        return DisparityEstimate.of(*network_disparity(light_field, weights, self.passes, self.span))
+        return _estimate(*network_disparity(light_field, weights, self.passes, self.span))
 
 
 class FenDisparity(_DisparityEstimator):
@@ -54,7 +44,7 @@ class FenDisparity(_DisparityEstimator):
         from imgfw_lightfield.estimation import fen_disparity
 
         weights = self.weights or shipped_weights(self.network)
-        return DisparityEstimate.of(*fen_disparity(light_field, weights, self.span))
+        return _estimate(*fen_disparity(light_field, weights, self.span))
 
 
 class MatchDisparity(_DisparityEstimator):
@@ -64,4 +54,4 @@ class MatchDisparity(_DisparityEstimator):
         """Disparity and confidence at full size."""
         from imgfw_lightfield.estimation import matched_disparity
 
-        return DisparityEstimate.of(*matched_disparity(light_field, self.span))
+        return _estimate(*matched_disparity(light_field, self.span))

@@ -16,7 +16,7 @@ steps:
     use: image.score
     from: {estimate: sharp.image, truth: scene.truth}
   depth_score:
-    use: mpi.score_disparity
+    use: disparity.score_relative
     from: {estimate: sharp.disparity, truth: scene.true_disparity}
 save:
   all_in_focus.tif: sharp.image

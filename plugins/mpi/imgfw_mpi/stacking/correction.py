@@ -1,7 +1,5 @@
 """The network's pass over a pyramid, in tiles. Importing this loads torch."""
 
-import itertools
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,18 +14,10 @@ from imgfw_mpi.stacking.pyramid import Pyramid
 from imgfw_mpi.types.alignment import Alignment
 from imgfw_sdk import FocusStack, Image
 from imgfw_sdk.arrays import FloatArray
-from imgfw_sdk.learning.inference import infer_each, trained_network
+from imgfw_sdk.learning.inference import Tile, infer_each, tiles_of, trained_network
 
-TILE, HALO = 768, 64  # A tile takes about 150 MB, and each core has one.
+TILE, HALO = 960, 64  # A tile takes about 150 MB, and each core has one.
 HALF_SURE = 0.06  # The expected error, as a share of the stack's depth, at which the confidence is a half.
-
-
-def _spans(length: int) -> list[tuple[slice, int, int]]:
-    """Equal parts of an axis, each with the start and the length of the tile that gives it its surroundings."""
-    step = MULTIPLE * math.ceil(length / math.ceil(length / TILE) / MULTIPLE)
-    whole = MULTIPLE * math.ceil(length / MULTIPLE)
-    ends = [(start, max(0, start - HALO), min(whole, start + step + HALO)) for start in range(0, length, step)]
-    return [(slice(start, min(length, start + step)), first, last - first) for start, first, last in ends]
 
 
 def by_network(
@@ -38,8 +28,8 @@ def by_network(
     (sharp, means), like = pyramid.fused(), reference_of(stack.frames, alignment)
     pixels, maps = np.empty_like(like.pixels), np.empty((3, *sharp[1].shape[:2]), np.float32)
 
-    def work(tile: tuple[tuple[slice, int, int], ...], device: torch.device) -> None:
-        (rows, top, height), (columns, left, width) = tile
+    def work(tile: Tile, device: torch.device) -> None:
+        top, left, height, width, (rows, columns) = tile
         found = network.forward(as_tensors([evidence_of(pyramid, sharp, means, (top, left, height, width))], device))
         light, y, x = sharp[0][rows, columns], rows.start - top, columns.start - left
         correction = found.correction[0].permute(1, 2, 0)[y:, x:][tuple(map(slice, light.shape))]
@@ -48,6 +38,6 @@ def by_network(
         values = torch.cat([found.place, found.log_error, found.order], 1)[0, :, y // 2 :, x // 2 :]
         target[:] = values[tuple(map(slice, target.shape))].cpu().numpy()
 
-    list(infer_each(work, list(itertools.product(*map(_spans, pixels.shape[:2]))), "Tiles"))
+    list(infer_each(work, tiles_of(pixels.shape, TILE, HALO, MULTIPLE), "Tiles"))
     image, confidence = replace(like, pixels=pixels), 1 / (1 + (np.exp(maps[1].clip(max=5)) / HALF_SURE) ** 2)
     return image, *smoothed(maps[0].clip(0, 1), confidence, image), float(maps[2].mean())

@@ -7,25 +7,9 @@ from pydantic import Field
 
 from imgfw_mpi.lens_settings import f_numbers_of, focus_of, is_directed
 from imgfw_mpi.types.planes import Planes
-from imgfw_sdk import Disparity, ErrorMap, Estimator, Evaluator, Figures, FocusStack, Image, InputError, note
+from imgfw_sdk import Estimator, Evaluator, Figures, FocusStack, Image, InputError, note
 from imgfw_sdk.arrays import unit_range
-from imgfw_sdk.metrics import errors_after_fit, inside_border, psnr
-from imgfw_sdk.steps.scoring import Score
-from imgfw_sdk.types.maps import require_same_size
-
-
-class ScoreRelativeDisparity(Evaluator):
-    """Score disparity after the one positive scale and offset that fit best: the root mean square error."""
-
-    border: int = Field(15, ge=0, description="Pixels left out at each edge.")
-
-    def evaluate(self, estimate: Disparity, truth: Disparity) -> Score:
-        """The figure, in the truth's unit, and a map of the errors."""
-        require_same_size(estimate=estimate.values, truth=truth.values)
-        counted = inside_border(np.isfinite(estimate.values + truth.values), self.border)
-        errors = errors_after_fit(estimate.values, truth.values, counted)
-        rmse = float(np.nanmean(errors**2) ** 0.5)
-        return Score({"rmse": rmse}, ErrorMap(errors, truth.unit, float(f"{3 * rmse:.1g}") or 1))
+from imgfw_sdk.metrics import psnr
 
 
 class ScorePlanes(Evaluator):
