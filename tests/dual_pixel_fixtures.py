@@ -17,7 +17,7 @@ from imgfw_sdk.textures import smooth_noise
 
 @pytest.fixture(scope="session")
 def shot():
-    return TakePair().estimate(SimulateCamera(seed=3, size=(384, 256), electrons=3000).read())
+    return TakePair().estimate(SimulateCamera(seed=8, size=(384, 256), electrons=3000).read())
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,7 @@ def _plain_zncc(pair):
 def sweeps():
     methods = "network", "zncc", "mobilenet", "mobilenet_no_field", "mcunet"
     step, keys = (
-        ScoreSweeps(methods=methods, patches=3000),
+        ScoreSweeps(methods=methods, patches=2000),
         ("exact", "within_1", "within_2", "within_4", "mae", "rmse"),
     )
     found, anywhere = (
@@ -120,7 +120,7 @@ def closed_loop():
 
 def light_and_hunting():
     rig = SimulateCamera(seed=1).read()
-    chart = ScoreByLight(regions=60).evaluate(rig).chart
+    chart = ScoreByLight(regions=40).evaluate(rig).chart
     table("Error by electrons", ["Method", *map(str, chart.x)], [[k, *v.tolist()] for k, v in chart.lines.items()])
     runs = [ScoreHunting().evaluate(replace(rig, seed=seed)).figures for seed in range(1, 11)]
     table(

@@ -7,6 +7,7 @@ import numpy as np
 
 import imgfw
 from imgfw_autofocus import CameraBeforePicture, TakePair
+from imgfw_lightfield import SimulateLightField
 from imgfw_sdk import Depth, Image
 from imgfw_sdk.textures import smooth_noise
 from real_data import ROOT
@@ -25,7 +26,7 @@ def test_a_dual_pixel_pair_becomes_a_portrait_with_only_its_background_blurred()
     rig = CameraBeforePicture().estimate(Image(light, "linear"), Depth(metres))
     shot = TakePair(position=9).estimate(rig)
     shot.pair.save("pair")
-    result = imgfw.run(EXAMPLES / "portrait-blur.yaml", "pair", "out")
+    result = imgfw.run(EXAMPLES / "portrait-blur.yaml", "pair", "out", set={"portrait.blur": 0.03})
     nearness = result["disparity.disparity"].values
     is_near = nearness > np.percentile(nearness, (10, 90)).mean()
     assert (is_near == (metres < 1)).mean() > 0.95
@@ -39,12 +40,10 @@ def test_a_dual_pixel_pair_becomes_a_portrait_with_only_its_background_blurred()
 
 
 def test_a_light_fields_depth_drives_the_simulated_autofocus():
-    from imgfw_lightfield import SimulateLightField
-
-    SimulateLightField(seed=2, size=128, objects=1).read().light_field.save("views")
-    result = imgfw.run(EXAMPLES / "autofocus-on-a-scene.yaml", "views", "out")
+    SimulateLightField(seed=9, size=192, objects=3).read().light_field.save("views")
+    result = imgfw.run(EXAMPLES / "autofocus-on-a-scene.yaml", "views", "out", set={"camera.distances_m": [0.28, 0.36]})
     figures = result.metrics["loop"]
     assert figures["network_focused"] == 1
-    assert figures["network_error"] < 3
+    assert figures["network_error"] < 1.5
     assert figures["network_moves"] < figures["contrast_moves"]
     assert Image.read("out/paths.png").pixels.shape == (600, 800, 3)

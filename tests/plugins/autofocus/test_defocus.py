@@ -64,7 +64,7 @@ def test_a_blank_pair_of_an_odd_size_gives_a_map_of_no_confidence(level):
     found = DefocusByNetwork().estimate(DualPixelPair(ArrayFrames(np.full((2, 45, 67), level, np.float32), "linear")))
     assert found.defocus.values.shape == (45, 67)
     assert np.isfinite(found.defocus.values).all()
-    assert found.confidence.values.max() < 0.3
+    assert found.confidence.values.max() == 0
 
 
 def test_a_step_in_the_map_moves_to_the_pictures_edge():

@@ -103,7 +103,7 @@ def test_bad_pairs_are_refused_by_their_cause(views, dump):
     dump(views[:, :8, :8], "tiny/l.png", "tiny/r.png")
     Path("holes").mkdir()
     for side in "lr":
-        Image(np.where(views[0] > 0.1, views[0], np.nan), "linear").save(f"holes/{side}.tif")
+        Image(np.where(np.arange(384) != 190, views[0], np.nan), "linear").save(f"holes/{side}.tif")
     causes = {
         "two": "several pairs",
         "unnamed": "Name them",

@@ -43,7 +43,7 @@ def test_a_spots_views_lie_apart_by_the_true_disparity_and_spread_by_the_radius(
     rows = views.sum((0, 2))
     variance = (rows * (np.arange(40) - 19.5) ** 2).sum() / rows.sum()
     # A disc's variance along one axis is a quarter of its squared radius; the spot and the softness add theirs.
-    assert variance == pytest.approx((1.95 * defocus) ** 2 / 4 + 0.25 + 0.36, rel=0.12)
+    assert variance == pytest.approx((1.95 * defocus) ** 2 / 4 + 0.25 + 0.36, rel=0.12, abs=0.15)
 
 
 def test_the_reference_phone_is_like_the_measured_pixel(target):

@@ -8,7 +8,6 @@ import numpy as np
 from imgfw_sdk.arrays import FloatArray
 
 COARSE_STEPS, FINE_STEPS = 12, 4  # Over the lens's travel, and in one coarse step.
-PAST_THE_PEAK = 0.6  # Of the highest contrast.
 LEAST_PEAK = 1.2  # Times the contrast far from focus. Noise alone makes peaks of up to a tenth or so.
 
 
@@ -21,16 +20,15 @@ def contrast_of(patches: FloatArray) -> float:
 def search(start: float, contrast: float, travel: tuple[float, float]) -> Generator[float, float, float | None]:
     """Yields dioptres to try, and is sent the contrast at each. It ends with the sharpest, or None if none stands out.
 
-    It walks each way from `start`, where there was `contrast`, until it is clearly past the peak, then halves its step.
+    It scans the whole travel, since a repeating pattern has false peaks, from the end nearer to `start`, where there
+    was `contrast`. Then it halves its step.
     """
     seen, step = {start: contrast}, (travel[1] - travel[0]) / COARSE_STEPS
-    for end in sorted(travel, key=lambda each: -abs(each - start)):
-        focus = start
-        while focus != end and seen[focus] >= PAST_THE_PEAK * max(seen.values()):
-            focus += float(np.clip(end - focus, -step, step))
-            focus = end if abs(end - focus) < step / 4 else focus
+    first, last = sorted(travel, key=lambda end: abs(end - start))
+    for focus in np.linspace(first, last, COARSE_STEPS + 1).tolist():
+        if abs(focus - start) > step / FINE_STEPS:
             seen[focus] = yield focus
-    floor = min(seen.values()) if len(seen) < COARSE_STEPS else float(np.median(list(seen.values())))
+    floor = float(np.percentile(list(seen.values()), 30))
     for fine in (step / 2, step / FINE_STEPS):
         best = max(seen, key=seen.__getitem__)
         for focus in np.clip([best - fine, best + fine], *travel).tolist():

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 import torch
 
@@ -18,6 +19,8 @@ from imgfw_sdk.learning.inference import trained_network
 
 STILL = 0.6 * STEP
 SURE = 1.5 * STEP  # The largest expected error at which a look can end a search.
+RULED = 0.1  # Slopes along the split over those across it: lines within 6°.
+NO_IDEA = 100  # Dioptres.
 TOLERANCE = 0.15  # Of a long move, which a second look will mend.
 
 
@@ -88,9 +91,16 @@ def method_named(name: str, weights: Path | None = None) -> Method:
     return _papers(trained_network(PositionNet, weights or shipped_weights(name)))
 
 
+def _is_ruled(patch: FloatArray) -> bool:
+    """Whether a patch holds only lines along the split, which look the same in both views at any focus."""
+    small = cv2.resize(patch[0], None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    return bool(cv2.norm(small[:, 1:], small[:, :-1]) < RULED * cv2.norm(small[1:], small[:-1]))
+
+
 def verdict(method: Method, views: FloatArray, aim: Aim, focus: float) -> Verdict:
     """What a method makes of one look. Of several patches, the median counts, in which sure ones weigh more."""
-    moves, errors = method(aim.patches(views), aim, focus)
+    moves, errors = method(patches := aim.patches(views), aim, focus)
+    errors = np.where([_is_ruled(each) for each in patches], NO_IDEA, errors)
     order = moves.argsort()
     weights = (1 / (errors[order] + STEP)).cumsum()
     middle = order[np.searchsorted(weights, weights[-1] / 2)]

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.arrays import BoolArray, FloatArray
 from imgfw_sdk.pyramids import resized
 
-WINDOW = 3, 3
+WINDOW, NEIGHBOURHOOD = (3, 3), (9, 9)
 CONTRAST = 0.05  # A smaller relative change of brightness is no edge.
 
 
@@ -25,3 +25,9 @@ def enlarged_along_edges(cells: FloatArray, guide: FloatArray) -> FloatArray:
     values += resized(cells - slope * shade, guide.shape)
     cv2.max(values, resized(cv2.erode(cells, around), guide.shape), values)
     return np.asarray(cv2.min(values, resized(cv2.dilate(cells, around), guide.shape), values))
+
+
+def has_detail(guide: FloatArray, shape: tuple[int, ...]) -> BoolArray:
+    """False in the cells of a grid of `shape` round which the picture is all one value, as a blown sky is."""
+    shade, around = cv2.resize(guide, shape[::-1]), np.ones(NEIGHBOURHOOD, np.uint8)
+    return np.asarray(cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, around) > 1e-5 * shade)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from imgfw_autofocus.field import USUAL_GAIN, Terms, field_of, relative_gain
-from imgfw_autofocus.mapping.edges import enlarged_along_edges
+from imgfw_autofocus.mapping.edges import enlarged_along_edges, has_detail
 from imgfw_autofocus.mapping.matching import matched
 from imgfw_autofocus.views import turned, working_views
 from imgfw_sdk import DualPixelPair, InputError
@@ -61,5 +61,6 @@ def defocus_map(
     cells = method(views)
     evened = cells.disparity / relative_gain(gain, *field_of(cells.disparity.shape))
     defocus, confidence, left, right = (turned(each, pair.axis) for each in (evened, cells.confidence, *views))
-    fine = enlarged_along_edges(factor * defocus, left + right)
+    guide = left + right
+    fine, confidence = enlarged_along_edges(factor * defocus, guide), confidence * has_detail(guide, confidence.shape)
     return fine if factor == 1 else resized(fine, shape), resized(confidence, shape)

@@ -4,8 +4,8 @@ import numpy as np
 
 from imgfw_sdk.arrays import Array
 
-# Black and white at 10, 12, 14 and 16 bits, as phones have them.
-USUAL_LEVELS = (64, 1023), (256, 4095), (1024, 16368), (4096, 65535)
+# Black and white at 10, 14 and 16 bits, as phones have them.
+USUAL_LEVELS = (64, 1023), (1024, 16368), (4096, 65535)
 OVERSHOOT = 1.25  # Corrections on the sensor push clipped pixels past white.
 NOISE_BELOW = 0.8  # Of the black level, which is how low noise takes the darkest hundredth.
 

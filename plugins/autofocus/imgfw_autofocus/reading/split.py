@@ -11,14 +11,14 @@ from imgfw_sdk.pyramids import halved, resized
 
 SIDE = 1024
 CELL = 16
-CLEAR = 1.3  # How much more of the difference the short side must explain, to be taken for the split.
+CLEAR = 1.5  # How much more of the difference the short side must explain, to be taken for the split.
 
 
 def _explained(difference: FloatArray, slope: Array) -> float:
-    """The mean share of the views' difference that a shift in each cell explains."""
+    """The share of the views' difference that a shift explains in each cell, as a mean square that noise spares."""
     cells = len(slope) // CELL + 1, slope.shape[1] // CELL + 1
     both, first, second = (resized(each, cells) for each in (difference * slope, difference**2, slope**2))
-    return float((both**2 / (first * second + 1e-30)).mean())
+    return float(np.square(both**2 / (first * second + 1e-30)).mean())
 
 
 def found_split(views: Sequence[FloatArray]) -> Literal["x", "y"]:

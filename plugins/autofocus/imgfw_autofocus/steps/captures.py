@@ -20,6 +20,8 @@ from imgfw_sdk import ArrayFrames, Capture, Depth, Disparity, DualPixelPair, Est
 from imgfw_sdk.trial import as_list
 from imgfw_sdk.types.maps import require_same_size
 
+SMALLEST_SENSOR = 700
+
 Side = Annotated[int, Field(ge=PATCH, le=2600)]
 Distance = Annotated[float, Field(gt=0)]
 
@@ -112,6 +114,11 @@ class _Simulates(Step):
         device = Device()
         if self.device == "random":
             device = Device(*(float(np.squeeze(each)) for each in random_devices(np.random.default_rng(self.seed), 1)))
+        # Squeezed into a small frame, the shading would be steeper than any sensor's.
+        share = min(1, max(size) / SMALLEST_SENSOR)
+        device = device._replace(
+            imbalance_wave=device.imbalance_wave * share**2, corner_light=device.corner_light**share
+        )
         return SimulatedRig(device, size, self.seed, self.electrons, any_region=self.any_region)
 
 
