@@ -16,7 +16,7 @@ MOST_VALUES = 100_000_000  # Of the sums in memory; more images take another pas
 
 def _taps(move: float) -> FloatArray:
     """The filter that moves a row by under a pixel: what cubic interpolation makes of a point."""
-    point, matrix = np.eye(5, dtype=np.float32)[None, 2], np.array([[1, 0, -move], [0, 1, 0]])
+    point, matrix = np.eye(5, dtype=np.float32)[None, 2], np.array([[1, 0, -move], [0, 1, 0]], float)
     return np.asarray(cv2.warpAffine(point, matrix, (5, 1), flags=cv2.INTER_CUBIC))
 
 
