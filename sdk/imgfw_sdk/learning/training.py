@@ -86,7 +86,7 @@ def train(
 
     `prepare` makes the task, once the settings are known to be good. `command` is the training
     command without options, for the record. A checkpoint beside `output` lets `resume` go on
-    after an interruption, with the same batches; it is removed at the end.
+    after an interruption, with the same random numbers; it is removed at the end.
     """
     checkpoint = output.with_name(output.name + ".checkpoint")
     if not (settings.minutes or settings.steps):

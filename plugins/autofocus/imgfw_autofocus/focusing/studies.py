@@ -46,6 +46,18 @@ def trials(rig: Rig, count: int, seed: int) -> Iterator[Trial]:
     raise InputError("Scores need textured regions with a true depth, and this rig has none that is sure enough.")
 
 
+def take_with_subject(rig: Rig, region: tuple[int, int, int, int] | None) -> int:
+    """The first take in which `region` is a fair test, or else the very first."""
+    for take in range(MOST_TRIES):
+        camera = rig.open(take)
+        aim = Aim(camera.profile, region)
+        camera.move(camera.profile.position_for(float(np.mean(camera.profile.travel))))
+        camera.look(aim.region)
+        if rig.can_score(camera, aim.region):
+            return take
+    return 0
+
+
 def one_look_errors(rig: Rig, methods: Mapping[str, Method], count: int, seed: int) -> dict[str, FloatArray]:
     """Each method's errors after one move, and under "distance" how far out each region lay; a corner is 1."""
     rows = []

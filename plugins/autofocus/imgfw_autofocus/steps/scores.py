@@ -111,17 +111,18 @@ class ScoreHunting(ComparesMethods, Evaluator):
     lag: float = Field(0.4, ge=0, lt=1, description="The share of its way that the lens has still to go after a frame.")
 
     def evaluate(self, rig: Rig) -> Comparison:
-        """Each method starts in the middle of the lens's travel."""
+        """Each method starts halfway along the lens's travel, on the first scene that has a subject in the region."""
         from imgfw_autofocus.focusing.loop import Loop
-        from imgfw_autofocus.focusing.studies import followed, reversals
+        from imgfw_autofocus.focusing.studies import followed, reversals, take_with_subject
 
         moving, lines, figures = (
             replace(_simulated(rig), lag=self.lag, sway=STEP * self.sway),
             dict[str, FloatArray](),
             {},
         )
+        take = take_with_subject(rig, self.region)
         for name, method in self.chosen().items():
-            camera = moving.open()
+            camera = moving.open(take)
             sent, truth = followed(moving, Loop(camera, 24, self.region, method), camera, self.frames)
             lines = {"truth": position_for(truth)} | lines | {name: position_for(sent)}
             figures[f"{name}_error"] = float(np.abs(lines[name] - position_for(truth)).mean())
