@@ -1,5 +1,7 @@
 """The five-channel model of Choi et al. (ICCV 2023): from one patch to the odds of each lens position."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -82,7 +84,8 @@ class PositionNet(Network):
 
 
 def likeliest(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """The median position, which has the least expected error, and that error."""
-    chances = logits.softmax(1)
-    position = (chances.cumsum(1) < 0.5).sum(1)
-    return position, (chances * (torch.arange(POSITIONS, device=logits.device) - position[:, None]).abs()).sum(1)
+    """The median position, which has the least expected error, and its usual error, which the far tails do not sway."""
+    below = logits.softmax(1).cumsum(1)
+    lower, median, upper = ((below < share).sum(1) for share in (0.25, 0.5, 0.75))
+    # As for Laplace's distribution, less the one position that the soft label itself spans.
+    return median, (upper - lower - 1).clamp(min=0.5) / (2 * math.log(2))
