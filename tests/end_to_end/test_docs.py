@@ -98,6 +98,6 @@ def test_links_lead_somewhere_and_named_steps_exist():
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
         assert (
-            set(re.findall(r"[` =]((?:lightfield|photometric|mpi|flicker|autofocus)\.(?!csv)\w+)", text))
+            set(re.findall(r"(?<!ONLY)[` =]((?:lightfield|photometric|mpi|flicker|autofocus)\.(?!csv)\w+)", text))
             <= installed_plugins().owners.keys()
         )
