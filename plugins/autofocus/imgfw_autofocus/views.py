@@ -9,6 +9,7 @@ import numpy as np
 
 from imgfw_sdk import DualPixelPair, Image, InputError, in_threads
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.pyramids import resized
 
 LONGEST_SIDE = 2600  # Beyond this, blurs grow wider than the networks have seen, so frames are shrunk.
 GREY = np.array([[0.25, 0.5, 0.25]], np.float32)  # As the colours share a Bayer sensor.
@@ -34,8 +35,7 @@ def shrunk(values: FloatArray, factor: int) -> FloatArray:
     """(H, W) values, averaged over squares of `factor`."""
     if factor == 1:
         return values
-    size = max(1, values.shape[1] // factor), max(1, len(values) // factor)
-    return np.asarray(cv2.resize(values, size, interpolation=cv2.INTER_AREA), np.float32)
+    return np.asarray(resized(values, tuple(max(1, side // factor) for side in values.shape)), np.float32)
 
 
 def require_finite(views: Iterable[FloatArray]) -> None:
