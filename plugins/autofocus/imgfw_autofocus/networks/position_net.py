@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from imgfw_autofocus.lens import LAST, POSITIONS
+from imgfw_sdk.learning.devices import full_precision
 from imgfw_sdk.learning.weights import Network
 
 # Expansion, channels, repeats and stride (Sandler et al., CVPR 2018).
@@ -33,8 +34,19 @@ def _local_mean(values: Tensor) -> Tensor:
     return F.interpolate(means, scale_factor=4, mode="bilinear")
 
 
+class _Strided(nn.Conv2d):
+    """On a CPU, the gradient of a strided depthwise convolution takes twenty times as long in bfloat16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and x.is_cpu):
+            return super().forward(x)
+        with full_precision(x.device):
+            return super().forward(x.float()).to(x.dtype)
+
+
 def _layer(given: int, made: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> list[nn.Module]:
-    convolution = nn.Conv2d(given, made, kernel, stride, kernel // 2, groups=groups, bias=False)
+    kind = _Strided if stride > 1 and groups > 1 else nn.Conv2d
+    convolution = kind(given, made, kernel, stride, kernel // 2, groups=groups, bias=False)
     return [convolution, nn.BatchNorm2d(made), nn.ReLU6(True)]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from imgfw_autofocus.lens import DIOPTRES, PATCH, POSITIONS, dioptres_at, position_for
+from imgfw_autofocus.lens import DIOPTRES, LAST, PATCH, POSITIONS, dioptres_at, position_for
 from imgfw_autofocus.simulator.devices import PHONE_FRAME, Device, octaves, random_devices
 from imgfw_autofocus.simulator.optics import LARGEST_RADIUS, Shot, photographed
 from imgfw_autofocus.simulator.patterns import Patterns
@@ -15,6 +15,7 @@ from imgfw_sdk.arrays import Array, FloatArray
 
 PHONE_MARGIN = 16  # Few of the phone's blurs reach farther.
 PATCH_LAYERS = (0.75, 0.2, 0.05)  # The shares of patches that show one thing, two and three.
+NEAR_SHARE, NEAR_SPREAD = 0.2, 3
 
 
 def grid_of(side: int, device: torch.device) -> Tensor:
@@ -67,11 +68,14 @@ class Trials(NamedTuple):
 
 
 def phone_trials(rng: np.random.Generator, patterns: Patterns, count: int, side: int = PATCH) -> Trials:
-    """The reference phone's view of a patch, with its lens anywhere, before noise."""
+    """The reference phone's view of a patch, before noise. Its lens is anywhere, or near focus as after a move."""
     points = grid_of(side + 2 * PHONE_MARGIN, patterns.surfaces.device)
-    field, start = _field(rng, points, count, side, np.array([PHONE_FRAME])), rng.integers(POSITIONS, size=count)
+    field = _field(rng, points, count, side, np.array([PHONE_FRAME]))
     scenes = RandomScenes(rng, patterns, 1 + rng.choice(3, count, p=PATCH_LAYERS), 2000, DIOPTRES[0], DIOPTRES[-1])
-    shot = photographed(scenes.at(points), Device(), field, tensor_like(field, dioptres_at(start)), PHONE_MARGIN, 2)
+    layers = scenes.at(points)
+    near = position_for(_medians(layers.seen(layers.dioptres)).cpu().numpy()) + rng.normal(0, NEAR_SPREAD, count)
+    start = np.where(rng.random(count) < NEAR_SHARE, near.round().clip(0, LAST), rng.integers(POSITIONS, size=count))
+    shot = photographed(layers, Device(), field, tensor_like(field, dioptres_at(start)), PHONE_MARGIN, 2)
     truth = position_for(dioptres_at(start) - _medians(shot.radius).cpu().numpy() / Device().blur).round()
     inner = field[:, PHONE_MARGIN:-PHONE_MARGIN, PHONE_MARGIN:-PHONE_MARGIN].permute(0, 3, 1, 2)
     return Trials(shot.pair, inner, tensor_like(field, start), tensor_like(field, truth))

@@ -56,9 +56,13 @@ def disparity_of_radius(device: Device, x: Tensor, y: Tensor) -> Tensor:
     return (pupils.sum(2) @ places).diff()[:, 0]
 
 
+def _frequencies(shape: tuple[int, ...], device: torch.device) -> tuple[Tensor, Tensor]:
+    return torch.fft.fftfreq(shape[0], device=device), torch.fft.rfftfreq(shape[1], device=device)
+
+
 def _spectra(pupils: Tensor, across: Tensor, down: Tensor, radii: Tensor, shape: tuple[int, ...]) -> Tensor:
     """The kernels of (B, N) radii as (B, N, 2, H, W/2 + 1) spectra. `across` and `down`, (B, P), place the samples."""
-    rows, columns = torch.fft.fftfreq(shape[0], device=radii.device), torch.fft.rfftfreq(shape[1], device=radii.device)
+    rows, columns = _frequencies(shape, radii.device)
     phases = (
         radii[..., None, None] * places[:, None, :, None] * (-2 * math.pi * cycles)
         for places, cycles in ((down, rows), (across, columns))
@@ -68,10 +72,8 @@ def _spectra(pupils: Tensor, across: Tensor, down: Tensor, radii: Tensor, shape:
 
 
 def _softening(deviation: Tensor, shape: tuple[int, ...]) -> Tensor:
-    rows, columns = torch.fft.fftfreq(shape[0]), torch.fft.rfftfreq(shape[1])
-    return torch.exp(
-        -2 * (math.pi * deviation).square() * (rows[:, None].square() + columns.square()).to(deviation.device)
-    )
+    rows, columns = _frequencies(shape, deviation.device)
+    return torch.exp(-2 * (math.pi * deviation).square() * (rows[:, None].square() + columns.square()))
 
 
 def _shading(lens: dict[str, Tensor], x: Tensor, y: Tensor) -> Tensor:

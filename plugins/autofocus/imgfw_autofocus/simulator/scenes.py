@@ -47,7 +47,7 @@ class Scenery(Protocol):
 
 def tensor_like(other: Tensor, values: ArrayLike) -> Tensor:
     """`values` as float32 on the device of `other`."""
-    return torch.from_numpy(np.array(values, np.float32)).to(other.device)
+    return torch.from_numpy(np.array(values, np.float32)).to(other.device, non_blocking=other.is_cuda)
 
 
 class _Sheets:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -106,9 +105,7 @@ class PositionTask:
         *given, truth = _drawn(self.batches, rng, device)
         is_spoilt = torch.rand_like(truth) < self.settings.wrong_labels
         truth = torch.where(is_spoilt, torch.randint_like(truth, POSITIONS), truth)
-        # On a CPU, depthwise convolutions learn more slowly in bfloat16.
-        with full_precision(device) if device.type == "cpu" else nullcontext():
-            logits = network(*given)
+        logits = network(*given)
         return soft_ordinal_loss(logits, truth) + DISTANCE_WEIGHT * distance_loss(logits, truth)
 
     def validate(self, network: PositionNet, device: torch.device) -> dict[str, float]:
