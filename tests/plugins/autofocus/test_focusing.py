@@ -10,6 +10,7 @@ from imgfw_autofocus.focusing.contrast import search
 from imgfw_autofocus.focusing.loop import Loop
 from imgfw_autofocus.focusing.studies import papers_scores, reversals
 from imgfw_autofocus.lens import DIOPTRES, dioptres_at
+from imgfw_autofocus.simulator.devices import Device
 from imgfw_sdk import ArrayFrames, DualPixelPair, InputError
 
 SIZE = 768, 512
@@ -23,7 +24,7 @@ def test_one_look_says_where_the_lens_should_go(target, method, start, goal):
     advice = DecideFocus(method=method).estimate(shot.pair, shot.profile).focus.advice
     assert advice.position == pytest.approx(goal, abs=2.5)
     assert advice.direction == ("nearer" if goal > start else "farther")
-    assert advice.distance_m == pytest.approx(1 / dioptres_at(advice.position))
+    assert advice.distance_m == pytest.approx(1 / dioptres_at(advice.position), rel=1e-3)
 
 
 def test_the_region_decides_in_landscape_and_in_portrait(target):
@@ -78,9 +79,10 @@ def test_the_loop_says_that_it_cannot_focus_on_a_blank_wall(target):
     assert path[np.isfinite(path)][-1] == pytest.approx(12)
 
 
-def test_a_subject_beyond_the_lenss_travel_leaves_it_at_that_end(target):
-    end = Loop(target(12, SIZE).open(), 30).until_settled()[-1]
-    assert (end.state, end.position) == ("focused", 48)
+@pytest.mark.parametrize(("dioptres", "state", "position"), [(12, "failed", 48), (0, "focused", 0)])
+def test_a_subject_beyond_the_lenss_travel_leaves_it_at_that_end(target, dioptres, state, position):
+    end = Loop(target(dioptres, SIZE).open(), 30).until_settled()[-1]
+    assert (end.state, end.position) == (state, position)
 
 
 @pytest.mark.parametrize("peak", [0, 3.3, 10])
@@ -112,3 +114,19 @@ def test_the_scores_are_the_papers():
     scores = papers_scores(np.array([0, 1, 2, 5]))
     assert scores == {"exact": 0.25, "within_1": 0.5, "within_2": 0.75, "within_4": 0.75, "mae": 2, "rmse": 7.5**0.5}
     assert reversals([0, 1, 2, 1, 1.01, 0, 3]) == 2
+
+
+@pytest.mark.parametrize("away", [-0.1, 0.1, 0.6])
+def test_a_long_lens_is_brought_as_near_to_sharp_as_a_phones(target, away):
+    rig = target(DIOPTRES[10] + away, SIZE, device=Device(blur=30, curvature=0))
+    shot = TakePair(position=10).estimate(rig)
+    advice = DecideFocus().estimate(shot.pair, shot.profile).focus.advice
+    assert advice.direction == ("nearer" if away > 0 else "farther")
+    end = Loop(rig.open(), 10).until_settled()[-1]
+    assert (end.state, end.dioptres) == ("focused", pytest.approx(DIOPTRES[10] + away, abs=0.02))
+
+
+def test_a_corners_distance_allows_for_the_curved_field(target):
+    shot = TakePair(position=10).estimate(target(2, SIZE, device=Device(curvature=1)))
+    advice = DecideFocus(region=(0, 0, 128, 128)).estimate(shot.pair, shot.profile).focus.advice
+    assert advice.distance_m == pytest.approx(0.5, abs=0.03)

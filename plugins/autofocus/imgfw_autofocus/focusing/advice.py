@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from imgfw_autofocus.field import mean_of
+from imgfw_autofocus.field import evaluated, mean_of
 from imgfw_autofocus.focusing.aim import Aim
 from imgfw_autofocus.focusing.methods import Method, verdict
 from imgfw_autofocus.lens import DIOPTRES, STEP, position_for
@@ -17,7 +17,8 @@ from imgfw_sdk.transfer import decoded
 
 
 def _picture(image: Image, region: Region, caption: str) -> Panel:
-    light = np.broadcast_to(small := decoded(fitted(image.pixels, PREVIEW_SIDE), image.encoding), (*small.shape[:2], 3))
+    small = decoded(fitted(image.pixels, PREVIEW_SIDE), image.encoding)
+    light = np.broadcast_to(small, (*small.shape[:2], 3))
     box = [round(each * len(light) / len(image.pixels)) for each in region]
     return photo_panel(cv2.rectangle(light.copy(), box, (0.1, 1, 0.1), 3), "linear", caption)
 
@@ -32,6 +33,7 @@ def advised(
     found = verdict(method, views, aim, float(DIOPTRES.mean()) if focus is None else focus)
     direction = "unknown" if found.is_open else "stay" if found.is_there else "nearer" if found.move > 0 else "farther"
     target = None if focus is None else focus + found.move
+    subject = 0 if target is None else target + float(evaluated(profile.curvature, *aim.field.mean((0, 2, 3))))
     advice = Advice(
         method=name,
         region=aim.region,
@@ -42,6 +44,6 @@ def advised(
         move_positions=found.move / STEP,
         position=None if target is None else profile.position_for(target),
         position_of_49=None if target is None else round(float(position_for(target))),
-        distance_m=1 / target if target is not None and target > 0 else None,
+        distance_m=1 / subject if subject > 0 else None,
     )
     return Focus(advice, _picture(images[0], aim.region, f"The region that was judged: {direction}."))

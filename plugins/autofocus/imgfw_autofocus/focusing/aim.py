@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from imgfw_autofocus.field import evaluated, field_of
-from imgfw_autofocus.lens import PATCH
+from imgfw_autofocus.lens import PATCH, STEP
 from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.types.rigs import Region
 from imgfw_autofocus.views import shrinking, shrunk, turned
@@ -14,6 +14,7 @@ from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
 
 MOST_ACROSS = 6
+WIDEST_STEP = 0.25  # Pixels of disparity.
 
 
 def _span(start: int, length: int, least: int, whole: int) -> tuple[int, int]:
@@ -26,7 +27,8 @@ class Aim:
     """A region of a device's frame, by default the middle, as N patches.
 
     `region` is what to ask the camera for. `field`, (N, 2, PATCH, PATCH), has the x and y of the patches' pixels, and
-    `gain`, (N,), their disparity for a dioptre.
+    `gain`, (N,), their disparity for a dioptre. `step` is the dioptres that count as one lens position: fewer than the
+    49's for a lens with less depth of field than a phone's.
     """
 
     def __init__(self, profile: DeviceProfile, region: tuple[int, int, int, int] | None = None) -> None:
@@ -50,6 +52,7 @@ class Aim:
         self.field = self.patches(np.array(np.broadcast_arrays(x[left : left + width], y[top : top + height])))
         self.field = self.field if self._axis == "x" else self.field[:, ::-1].copy()
         self.gain = evaluated(profile.gain, *self.field.mean((2, 3)).T) / self._factor
+        self.step = min(STEP, WIDEST_STEP / float(np.abs(self.gain).mean()))
 
     def patches(self, views: FloatArray) -> FloatArray:
         """(N, 2, PATCH, PATCH), with the split along x, from the (2, height, width) that the camera gave."""

@@ -8,14 +8,14 @@ import numpy as np
 
 from imgfw_autofocus.focusing.aim import Aim
 from imgfw_autofocus.focusing.contrast import contrast_of, search
-from imgfw_autofocus.focusing.methods import Method, Verdict, method_named, verdict
-from imgfw_autofocus.lens import STEP
+from imgfw_autofocus.focusing.methods import Method, method_named, verdict
 from imgfw_autofocus.types.rigs import FocusCamera
 from imgfw_sdk.arrays import FloatArray
 
 State = Literal["moving", "searching", "focused", "failed"]
 
 MOST_MOVES = 6  # In a row, after which the views are taken to mislead.
+OUT_OF_REACH = 3  # Steps past the end of the lens's travel, beyond which a subject is plainly soft.
 CHANGED = 1.4  # The ratio of contrasts at which a held lens looks for focus again.
 
 
@@ -55,17 +55,9 @@ class Loop:
     def _moment(self, state: State, target: float | None = None) -> Moment:
         profile = self._camera.profile
         if target is not None:
-            self._focus = float(np.clip(target, *profile.travel))
+            self._focus = target
             self._camera.move(profile.position_for(self._focus))
         return Moment(state, self._focus, profile.position_for(self._focus))
-
-    def _judged(self, views: FloatArray) -> Verdict | None:
-        """The move as far as the lens can go, or None if the views leave even its direction open."""
-        if self._method is None:
-            return None
-        found = verdict(self._method, views, self.aim, self._focus)
-        target = float(np.clip(self._focus + found.move, *self._camera.profile.travel))
-        return None if found.is_open else found._replace(move=target - self._focus)
 
     def _by_contrast(self, views: FloatArray) -> Generator[Moment, None, FloatArray]:
         """Search, and then hold until the scene changes. It ends with the frame that shows the change."""
@@ -87,13 +79,17 @@ class Loop:
     def __iter__(self) -> Iterator[Moment]:
         views, moves = self._look(), 0
         while True:
-            found = self._judged(views)
-            if found is None or moves >= MOST_MOVES:
+            found = self._method and verdict(self._method, views, self.aim, self._focus)
+            if not found or found.is_open or moves >= MOST_MOVES:
                 views, moves = (yield from self._by_contrast(views)), 0
                 continue
-            # Following a moving subject takes move after move, each of them sure.
-            moves = 0 if found.is_there else moves + (found.error > STEP / 2)
-            yield self._moment("focused") if found.is_there else self._moment("moving", self._focus + found.move)
+            target = float(np.clip(self._focus + found.move, *self._camera.profile.travel))
+            if found._replace(move=target - self._focus).is_there:
+                moves = 0
+                yield self._moment("failed" if abs(found.move) > OUT_OF_REACH * found.step + found.error else "focused")
+            else:
+                moves += found.error > found.step / 2  # Following a subject takes move after move, each of them sure.
+                yield self._moment("moving", target)
             views = self._look()
 
     def until_settled(self, most_frames: int = 60) -> list[Moment]:

@@ -17,33 +17,34 @@ from imgfw_autofocus.weights import shipped_weights
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import trained_network
 
-STILL = 0.6 * STEP
-SURE = 1.5 * STEP  # The largest expected error at which a look can end a search.
+STILL = 0.6  # Steps.
+SURE = 1.5  # Steps: the largest expected error at which a look can end a search.
 RULED = 0.1  # Slopes along the split over those across it: lines within 6°.
 NO_IDEA = 100  # Dioptres.
 TOLERANCE = 0.15  # Of a long move, which a second look will mend.
 
 
 class Verdict(NamedTuple):
-    """How many dioptres nearer to focus, and by how many that is expected to be wrong."""
+    """How many dioptres nearer to focus, and by how many that is expected to be wrong. `step` is the `Aim`'s."""
 
     move: float
     error: float
+    step: float
 
     @property
     def is_open(self) -> bool:
         """Whether the look leaves even the direction open."""
-        return self.error > max(SURE, 0.6 * abs(self.move))
+        return self.error > max(SURE * self.step, 0.6 * abs(self.move))
 
     @property
     def is_there(self) -> bool:
         """Whether the move is too short to be worth the hunting, or to be told from none."""
-        return abs(self.move) <= max(STILL, min(self.error, STEP))
+        return abs(self.move) <= max(STILL * self.step, min(self.error, self.step))
 
     @property
     def confidence(self) -> float:
         """The chance that the move is right to one lens position, or to TOLERANCE of its length."""
-        return float(1 - np.exp(-max(STEP, TOLERANCE * abs(self.move)) / self.error))
+        return float(1 - np.exp(-max(self.step, TOLERANCE * abs(self.move)) / self.error))
 
 
 class Method(Protocol):
@@ -102,6 +103,6 @@ def verdict(method: Method, views: FloatArray, aim: Aim, focus: float) -> Verdic
     moves, errors = method(patches := aim.patches(views), aim, focus)
     errors = np.where([_is_ruled(each) for each in patches], NO_IDEA, errors)
     order = moves.argsort()
-    weights = (1 / (errors[order] + STEP)).cumsum()
+    weights = (1 / (errors[order] + aim.step)).cumsum()
     middle = order[np.searchsorted(weights, weights[-1] / 2)]
-    return Verdict(float(moves[middle]), float(errors[middle]) + 1e-6)
+    return Verdict(float(moves[middle]), float(errors[middle]) + 1e-6, aim.step)

@@ -84,7 +84,7 @@ class RunLoop(ComparesMethods, Estimator):
             paths[name] = [start, *(each.position for each in moves)]
             figures |= {f"{name}_moves": float(len(moves)), f"{name}_focused": float(end.state == "focused")}
             if end.state == "failed":
-                note(f"{name} cannot focus there: neither the views nor the contrast show where the subject is.")
+                note(f"{name} cannot focus there: the region is blank, or its subject out of reach.")
             if (sharp := rig.truth(camera, loop.aim.region)) is not None:
                 figures[f"{name}_error"], truth = error_of(end, sharp), truth or camera.profile.position_for(sharp)
         rows = np.array(list(itertools.zip_longest(*paths.values(), [np.nan] * 2, fillvalue=np.nan)))
