@@ -21,6 +21,8 @@ def unit_range(pixels: Array) -> FloatArray:
 
 
 def quantised(values: FloatArray, bits: int) -> Array:
-    """Values with white at 1, clipped and rounded to 8 or 16 bits."""
-    codes: Array = np.rint(np.clip(np.nan_to_num(values), 0, 1) * (2**bits - 1))
-    return codes.astype(np.uint8 if bits == 8 else np.uint16)
+    """Values with white at 1, clipped and rounded to 8 or 16 bits. NaN becomes 0."""
+    codes = np.asarray(np.fmax(values, 0.0))
+    np.minimum(codes, 1, out=codes)
+    codes *= 2**bits - 1
+    return np.asarray(np.rint(codes, out=codes), np.uint8 if bits == 8 else np.uint16)

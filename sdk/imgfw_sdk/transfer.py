@@ -19,8 +19,11 @@ def srgb_to_linear(values: FloatArray) -> FloatArray:
 
 def linear_to_srgb(light: FloatArray) -> FloatArray:
     """sRGB values from linear light; white is 1 in both."""
-    curved = 1.055 * np.maximum(light, 0.0031308) ** (1 / 2.4) - 0.055
-    return np.where(light <= 0.0031308, light * 12.92, curved)
+    values = np.asarray(np.maximum(light, 0.0031308))
+    values **= 1 / 2.4
+    values *= 1.055
+    values -= 0.055
+    return np.asarray(np.multiply(light, 12.92, out=values, where=light <= 0.0031308))
 
 
 def _light(values: FloatArray, encoding: Encoding) -> FloatArray:

@@ -54,9 +54,7 @@ def disparity_range(views: Views, stray: float = STRAY_SHARE) -> tuple[float, fl
     low, high = _clear_matches(views, 1, rough, -widest, widest, stray) or (0, 0)
     # Thin things, which the rough pass cannot see, may lie well outside what it found.
     doubt = max(3, rough / 2, (high - low) / 4)
-    low, high = _clear_matches(views, max(2, min(fine, 4)), fine, low - doubt, high + doubt, stray) or (
-        low - 2,
-        high + 2,
-    )
+    found = _clear_matches(views, max(2, min(fine, 4)), fine, low - doubt, high + doubt, stray)
+    low, high = found or (low - 2, high + 2)
     margin = 0.2 + 0.04 * (high - low)
     return low - margin, high + margin

@@ -40,5 +40,6 @@ def read_page(path: Path, page: int) -> Array:
 def write(path: Path, values: Array) -> None:
     """Write (H, W, 1 or 3) values."""
     height, width, channels = values.shape
-    head = f"P{'F' if channels == 3 else 'f'}\n{width} {height}\n-1\n"
-    path.write_bytes(head.encode() + values[::-1].astype("<f4").tobytes())
+    with path.open("wb") as file:
+        file.write(f"P{'F' if channels == 3 else 'f'}\n{width} {height}\n-1\n".encode())
+        file.writelines(np.ascontiguousarray(row, "<f4").data for row in values[::-1])

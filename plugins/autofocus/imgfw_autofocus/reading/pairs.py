@@ -44,7 +44,7 @@ def _is_dump(image: Image) -> bool:
 def _levelled(images: list[Image], sensor: Sensor) -> tuple[list[Image], Sensor]:
     black, white = sensor.black_level, sensor.white_level
     if _is_dump(images[0]) and (black is None or not white):
-        found = found_levels(np.stack([each.pixels for each in images]))
+        found = found_levels([each.pixels for each in images])
         black, white = found[0] if black is None else black, white or found[1]
     if black is None and white is None:
         return images, sensor

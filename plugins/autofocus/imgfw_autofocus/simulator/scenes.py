@@ -133,9 +133,8 @@ class PicturedScene:
 
     def __init__(self, light: FloatArray, dioptres: FloatArray) -> None:
         self._light, self._dioptres = (torch.from_numpy(np.float32(each))[None, None] for each in (light, dioptres))
-        self._cuts = torch.linspace(float(dioptres.min()), float(dioptres.max()) + 1e-3, PICTURE_SLICES + 1)[
-            :, None, None
-        ]
+        far, near = float(dioptres.min()), float(dioptres.max()) + 1e-3
+        self._cuts = torch.linspace(far, near, PICTURE_SLICES + 1).view(-1, 1, 1)
 
     def at(self, points: Tensor) -> Layers:
         """The slices at some points. Nothing is known of what a nearer slice hides."""

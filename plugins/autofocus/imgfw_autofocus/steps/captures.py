@@ -45,7 +45,10 @@ class SimulatedScene(Scene):
 
 def _whole_pixels(pair: DualPixelPair) -> Image:
     left, right = (pair.frames.image(index) for index in range(2))
-    return left.with_light((left.linear() + right.linear()) / 2)
+    light = left.linear()
+    light += right.linear()
+    light /= 2
+    return left.with_light(light)
 
 
 class ReadPair(Capture):
@@ -71,17 +74,12 @@ class ReadPair(Capture):
         """The pair in linear light if it is a sensor's dump, and else as stored."""
         from imgfw_autofocus.reading.pairs import Sensor, read_pair
 
-        profile, given = (
-            DeviceProfile.read(self.profile) if self.profile else None,
-            Sensor(self.black_level, self.white_level, self.split),
-        )
+        profile = DeviceProfile.read(self.profile) if self.profile else None
+        given = Sensor(self.black_level, self.white_level, self.split)
         pair, sensor = read_pair(self.path, given, profile, self.white_sheet)
         if profile is None:
-            levels = (
-                f", with black at {sensor.black_level:g} and white at {sensor.white_level:g}"
-                if sensor.white_level
-                else ""
-            )
+            black, white = sensor.black_level, sensor.white_level
+            levels = f", with black at {black:g} and white at {white:g}" if white else ""
             note(f"The pixels are taken to be split along {pair.axis}{levels}.")
         height, width, _ = pair.frames.shape
         return Scene(pair, _whole_pixels(pair), profile and profile.for_size((width, height)))
@@ -99,9 +97,8 @@ class ReadSweeps(Capture):
 
     def read(self) -> Rig:
         """The sweeps, unread."""
-        return read_sweeps(
-            self.path, DeviceProfile.read(self.profile) if self.profile else None, self.near_m, self.least_confidence
-        )
+        profile = DeviceProfile.read(self.profile) if self.profile else None
+        return read_sweeps(self.path, profile, self.near_m, self.least_confidence)
 
 
 class _Simulates(Step):

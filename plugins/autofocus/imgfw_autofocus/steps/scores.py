@@ -115,11 +115,8 @@ class ScoreHunting(ComparesMethods, Evaluator):
         from imgfw_autofocus.focusing.loop import Loop
         from imgfw_autofocus.focusing.studies import followed, reversals, take_with_subject
 
-        moving, lines, figures = (
-            replace(_simulated(rig), lag=self.lag, sway=STEP * self.sway),
-            dict[str, FloatArray](),
-            {},
-        )
+        moving = replace(_simulated(rig), lag=self.lag, sway=STEP * self.sway)
+        lines, figures = dict[str, FloatArray](), Figures()
         take = take_with_subject(rig, self.region)
         for name, method in self.chosen().items():
             camera = moving.open(take)

@@ -45,11 +45,9 @@ class DeviceProfile(Stored, Data):
             raise ValueError("the lens's dioptres must rise or fall steadily with its position")
         if (evaluated(self.gain, *field_of((16, 32))) * mean_of(self.gain)).min() <= 0:
             raise ValueError("the gain must have one sign over the whole frame")
-        if (
-            self.shading
-            and len({(len(grid), len(row)) for grid in self.shading for row in grid or [()]} - {(0, 0)}) != 1
-        ):
-            raise ValueError("the rows of the shading must be equally long")
+        shapes = {(len(grid), len(row)) for grid in self.shading or () for row in grid or [()]}
+        if len(shapes) > 1 or any(0 in each for each in shapes):
+            raise ValueError("the rows of the shading must be equally long, and not empty")
         return self
 
     @classmethod
