@@ -11,6 +11,7 @@ from imgfw_sdk.pyramids import resized
 WIDEST_DISC = 6  # For a larger radius of blur the image is shrunk first, which softens only the discs' rims.
 LOBES = 3  # Of Lanczos's interpolation.
 RAYS = 1000
+UNSEEN_PX = 0.05  # A blur or a move under this is left out.
 
 
 def aperture_points(count: int) -> FloatArray:
@@ -30,21 +31,30 @@ def _kernel(radius: float, shift: FloatArray) -> FloatArray:
     return np.asarray(kernel / kernel.sum(), np.float32)
 
 
-def disc_blurred(planes: FloatArray, radius: float, shift: FloatArray | None = None) -> list[FloatArray]:
-    """Each of `planes`, (C, H, W), under a disc, and moved right and down by `shift`. Their edges are continued."""
-    move = np.zeros(2) if shift is None else shift
-    if radius + np.abs(move).max() < 0.05:
-        return list(planes)
-    factor, (height, width) = max(1, math.ceil(radius / WIDEST_DISC)), planes.shape[1:]
-    # Shrinking and enlarging blur too, by about as much as a disc of one small pixel.
-    kernel = _kernel(math.sqrt((radius / factor) ** 2 - (1 - factor**-2)), move / factor)
+class Disc:
+    """The blur of a `radius` in pixels, with a move right and down by `shift`.
 
-    def blurred(values: FloatArray) -> FloatArray:
-        return np.asarray(cv2.filter2D(values, -1, kernel, borderType=cv2.BORDER_REPLICATE))
+    It works at 1/`factor` of the size. A part of an image that starts on a multiple of `factor` blurs as it does in
+    the whole, but for the `reach` at its edges, which is such a multiple too.
+    """
 
-    def blurred_when_small(values: FloatArray) -> FloatArray:
-        whole = cv2.copyMakeBorder(values, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE)
-        small = resized(whole, tuple(side // factor for side in whole.shape))
-        return resized(blurred(small), whole.shape)[:height, :width]
+    def __init__(self, radius: float, shift: FloatArray | None = None) -> None:
+        move = np.zeros(2) if shift is None else shift
+        self.factor, self.reach = max(1, math.ceil(radius / WIDEST_DISC)), 0
+        if radius + np.abs(move).max() >= UNSEEN_PX:
+            # Shrinking and enlarging blur too, by about as much as a disc of one small pixel.
+            small_radius = math.sqrt((radius / self.factor) ** 2 - (1 - self.factor**-2))
+            self._kernel = _kernel(small_radius, move / self.factor)
+            self.reach = self.factor * (len(self._kernel) // 2 + 1)
 
-    return list(map(blurred if factor == 1 else blurred_when_small, planes))
+    def blurred(self, values: FloatArray) -> FloatArray:
+        """`values`, (H, W), under the disc. Their edges are continued."""
+        if self.factor == 1:
+            return self._filtered(values) if self.reach else values
+        height, width = values.shape
+        whole = cv2.copyMakeBorder(values, 0, -height % self.factor, 0, -width % self.factor, cv2.BORDER_REPLICATE)
+        small = resized(whole, tuple(side // self.factor for side in whole.shape))
+        return resized(self._filtered(small), whole.shape)[:height, :width]
+
+    def _filtered(self, values: FloatArray) -> FloatArray:
+        return np.asarray(cv2.filter2D(values, -1, self._kernel, borderType=cv2.BORDER_REPLICATE))

@@ -75,7 +75,7 @@ def test_a_clipped_highlight_opens_into_a_bright_disc_and_stays_itself_in_focus(
     wide = RenderPlanes(distance_m=1, f_number=2).estimate(lamp_at_night()).linear()
     # Sixteen pixels of six times white, over a disc of radius 16.
     assert wide[32, 38, 0] == pytest.approx(6 * 16 / (np.pi * 16**2), rel=0.1)
-    np.testing.assert_array_equal(RenderPlanes().estimate(lamp_at_night()).pixels, lamp_at_night().layers[0, ..., :3])
+    np.testing.assert_array_equal(RenderPlanes().estimate(lamp_at_night()).pixels, lamp_at_night().layers[0][..., :3])
 
 
 def test_what_is_behind_the_focus_moves_with_the_viewpoint():

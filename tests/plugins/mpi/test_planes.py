@@ -1,4 +1,6 @@
 import json
+import pickle
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,10 +31,8 @@ def test_planes_blur_as_the_stacks_lens_did(objects, has_settings):
     found = FuseByNetwork().estimate(stack)
     planes = MakePlanes().estimate(found.image, found.disparity, stack)
     assert planes.blur_px == pytest.approx(1 if has_settings else 8, rel=0.2)
-    render, frame = (
-        RenderPlanes(focus=4 if has_settings else 1, highlights=1).estimate(planes),
-        objects.stack.frames.image(9).linear(),
-    )
+    render = RenderPlanes(focus=4 if has_settings else 1, highlights=1).estimate(planes)
+    frame = objects.stack.frames.image(9).linear()
     assert psnr(render.linear(), frame, 15) > psnr(found.image.linear(), frame, 15) + 3
 
 
@@ -94,13 +94,61 @@ def test_planes_load_as_they_were_saved(dtype):
     Planes(layers, np.array([-1, 0.1, 2]), "px", 1.5, 2.8, 2.2).save("layers")
     read = Planes.read("layers")
     np.testing.assert_array_equal(read.layers, layers)
-    assert (read.positions.tolist(), read.unit, read.blur_px, read.f_number, read.encoding) == (
-        [-1, 0.1, 2],
-        "px",
-        1.5,
-        2.8,
-        2.2,
-    )
+    assert read.positions.tolist() == [-1, 0.1, 2]
+    assert (read.unit, read.blur_px, read.f_number, read.encoding) == ("px", 1.5, 2.8, 2.2)
+
+
+def slope_of_planes(count):
+    image = Image(np.random.default_rng(0).integers(0, 256, (400, 600, 3), np.uint8))
+    return MakePlanes(count=count).estimate(image, Disparity(np.tile(np.linspace(0, 1, 600), (400, 1))))
+
+
+def test_sliced_planes_pickle_whole_and_smaller_than_their_layers():
+    planes = slope_of_planes(16)
+    data = pickle.dumps(planes)
+    np.testing.assert_array_equal(pickle.loads(data).layers, planes.layers)
+    assert len(data) < 0.6 * np.array(planes.layers).nbytes
+
+
+def test_large_planes_are_refocused_without_being_held_in_memory(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr("imgfw_mpi.types.layers.KEPT_BYTES", 0)
+    monkeypatch.setattr("imgfw_mpi.types.layers.THUMBNAIL_SIDE", 64)
+    planes, lens = slope_of_planes(32), RenderPlanes(blur=0.02)
+    planes.save("layers")
+    tracemalloc.start()
+    seen = lens.estimate(Planes.read("layers"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(seen.pixels, lens.estimate(planes).pixels)
+    assert peak < 0.6 * np.prod(planes.layers.shape)
+
+
+def test_large_planes_can_be_saved_over_their_own_files_in_another_order(monkeypatch):
+    monkeypatch.setattr("imgfw_mpi.types.layers.KEPT_BYTES", 0)
+    layers = np.random.default_rng(0).integers(0, 256, (9, 5, 7, 4), np.uint8)
+    Planes(layers, np.arange(9.0), "px", 1, 2).save("layers")
+    index = Path("layers/planes.json")
+    index.write_text(index.read_text().replace('"position": ', '"position": -'))
+    Planes.read("layers").save("layers")
+    np.testing.assert_array_equal(Planes.read("layers").layers, layers[::-1])
+
+
+@pytest.mark.parametrize("blur", [0.005, 0.05])
+def test_tiles_leave_no_seams_in_a_photograph(monkeypatch, blur):
+    planes, lens = slope_of_planes(4), RenderPlanes(blur=blur, viewpoint=(0.7, -0.4))
+    monkeypatch.setattr("imgfw_mpi.layering.rendering.SMALLEST_TILE", 600)
+    whole = lens.estimate(planes).pixels.astype(int)
+    monkeypatch.setattr("imgfw_mpi.layering.rendering.LARGEST_TILE", 97)
+    assert np.abs(lens.estimate(planes).pixels - whole).max() <= 1
+
+
+def test_a_depth_in_other_units_than_the_stacks_focus_cannot_measure_its_blur(objects):
+    depth = Depth(4 - objects.true_disparity.values, "mm")
+    with pytest.raises(InputError, match="Give the disparity"):
+        MakePlanes().estimate(objects.truth, depth, objects.stack)
+    planes = MakePlanes(blur_px=1).estimate(objects.truth, depth, objects.stack)
+    assert (planes.unit, planes.f_number) == ("relative", 2)
 
 
 FORMAT_1 = {
@@ -116,7 +164,7 @@ FORMAT_1 = {
 def test_format_1_opens_even_with_a_layer_saved_without_alpha():
     Path("planes.json").write_text(json.dumps(FORMAT_1))
     Image(np.full((2, 2, 3), (1, 2, 3), np.uint8)).save("a.png")
-    assert Planes.read(".").layers[0, 0, 0].tolist() == [1, 2, 3, 255]
+    assert Planes.read(".").layers[0][0, 0].tolist() == [1, 2, 3, 255]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +183,7 @@ def test_wrong_planes_are_refused_by_their_cause(change, cause):
 
 def test_layers_too_large_for_memory_are_refused(monkeypatch):
     Planes(np.zeros((3, 5, 7, 4), np.uint8), np.arange(3.0), "px", 1, 2).save("layers")
-    monkeypatch.setattr("imgfw_mpi.types.planes.MOST_PIXELS", 100)
+    monkeypatch.setattr("imgfw_mpi.types.layers.MOST_PIXELS", 100)
     with pytest.raises(InputError, match="over 100 pixels"):
         Planes.read("layers")
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from imgfw_mpi.layering.slicing import sliced
+from imgfw_mpi.layering.slicing import SlicedLayers
 from imgfw_mpi.lens_settings import USUAL_F_NUMBER, as_sweep, f_numbers_of, focus_of, is_directed
-from imgfw_mpi.reblurring import blur_scale
+from imgfw_mpi.reblurring import SIDE, blur_scale
 from imgfw_mpi.smoothing import smoothed
 from imgfw_mpi.types.planes import Planes, Unit
-from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, InputError
+from imgfw_sdk import Confidence, Depth, Disparity, FocusStack, Image, InputError, in_threads
 from imgfw_sdk.arrays import FloatArray, quantised
 from imgfw_sdk.pictures import fitted, thinned
 from imgfw_sdk.pyramids import resized, without_gaps
@@ -43,16 +43,15 @@ def storable(image: Image, side: int) -> Image:
 
 
 def _measured_blur(stack: FocusStack, image: Image, values: FloatArray) -> float:
-    """The blur of the stack's widest aperture, in its pixels, for a unit of `values`."""
-    stack = as_sweep(stack)
+    """The blur of the stack's widest aperture, in the `image`'s pixels, for a unit of `values`."""
+    stack, values = as_sweep(stack), fitted(values[..., None], SIDE)[..., 0]
     focus, f_numbers = focus_of(stack), f_numbers_of(stack)
     # The widest frames at the two ends of the stack are the most blurred.
     ends = sorted({int(np.lexsort((f_numbers, way * focus))[0]) for way in (1, -1)})
     ways = [0 * focus] if np.ptp(focus) == 0 else [focus] if is_directed(stack) else [focus, 1 - focus]
-    choices = [
-        [np.abs(values - np.float32(way[i])) * np.float32(f_numbers.min() / f_numbers[i]) for i in ends] for way in ways
-    ]
-    return blur_scale(image, [stack.frames.image(index) for index in ends], choices)
+    apertures = f_numbers.min() / f_numbers
+    choices = [[np.abs(values - way[end]) * apertures[end] for end in ends] for way in ways]
+    return blur_scale(image, list(in_threads(stack.frames.image, ends, "Reading")), choices)
 
 
 def _trusted(values: FloatArray, confidence: FloatArray, image: Image) -> FloatArray:
@@ -76,7 +75,11 @@ def planes_of(
 
     `blur_px` is in the image's pixels.
     """
-    require_same_size(image=image.pixels, map=given.values, **({"confidence": confidence.values} if confidence else {}))
+    require_same_size(image=image.pixels, map=given.values)
+    if confidence:
+        require_same_size(image=image.pixels, confidence=confidence.values)
+    if stack:
+        require_same_size(image=image.pixels, frame=np.broadcast_to(0, stack.frames.shape))
     small, (values, unit) = storable(image, side), _inverse_depth(given)
     if not np.isfinite(values).any():
         raise InputError("The depth or disparity map has no values.")
@@ -85,15 +88,17 @@ def planes_of(
         values = _trusted(values, resized(np.nan_to_num(confidence.values), values.shape), small)
     far, near = np.percentile(thinned(values), (STRAY, 100 - STRAY)).tolist()
     span = near - far or 1
-    layers = sliced(small.pixels, np.clip((values - far) * ((count - 1) / span), 0, count - 1), count)
-    blur, f_number = USUAL_BLUR * max(small.pixels.shape) / span, USUAL_F_NUMBER
-    if stack:
-        require_same_size(image=image.pixels, frame=np.broadcast_to(0, stack.frames.shape))
-        f_number = float(f_numbers_of(stack).min())
-        unit = unit_of(stack) if is_directed(stack) and np.ptp(focus_of(stack)) else unit
+    layers = SlicedLayers(small.pixels, np.clip((values - far) * ((count - 1) / span), 0, count - 1), count)
+    f_number = float(f_numbers_of(stack).min()) if stack else USUAL_F_NUMBER
+    if stack and isinstance(given, Disparity) and is_directed(stack) and np.ptp(focus_of(stack)):
+        unit = unit_of(stack)
     if blur_px:
         blur = blur_px * len(small.pixels) / len(image.pixels)
-    elif stack:
+    elif not stack:
+        blur = USUAL_BLUR * max(small.pixels.shape) / span
+    elif isinstance(given, Disparity) or unit == stack.focus_unit == "1/m":
         blur = _measured_blur(stack, small, values)
+    else:
+        raise InputError("This depth is not in the units of the stack's focus. Give the disparity, or set blur_px.")
     assert small.encoding != "linear"
     return Planes(layers, np.linspace(far, far + span, count), unit, blur, f_number, small.encoding, small.profile)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from imgfw_mpi.lens_settings import f_numbers_of, focus_of
 from imgfw_mpi.thin_lens import rendered
+from imgfw_mpi.types.layers import ArrayLayers
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import FocusStack, InputError, in_threads, progress
 from imgfw_sdk.arrays import quantised
@@ -64,7 +65,7 @@ def _oddness(values: Tensor) -> Tensor:
 
 def fitted_planes(stack: FocusStack, start: Planes, steps: int, from_noise: bool, fit_blur: bool, seed: int) -> Planes:
     """`start`, changed until it renders as the frames, which are brought to its size. Its far plane stays opaque."""
-    shape, count, device = start.layers.shape[1:3], len(stack.frames), current_device()
+    shape, count, device = start.size, len(stack.frames), current_device()
     if max(count, 10 * FRAMES_A_STEP * len(start.layers)) * math.prod(shape) > MOST_VALUES:
         raise InputError("The fit would need too much memory. Lower longest_side, or use fewer planes or frames.")
     reuse_freed_memory()
@@ -96,4 +97,4 @@ def fitted_planes(stack: FocusStack, start: Planes, steps: int, from_noise: bool
             values[:, :3].clamp_(min=DARKEST)
     found = values[inner].detach().permute(0, 2, 3, 1).cpu().numpy()
     layers = quantised(np.concatenate([encoded(found[..., :3] ** 2, start.encoding), found[..., 3:]], 3), 16)
-    return replace(start, layers=layers, blur_px=log_blur.exp().item())
+    return replace(start, layers=ArrayLayers(layers), blur_px=log_blur.exp().item())

@@ -6,6 +6,7 @@ import numpy as np
 
 from imgfw_mpi.layering.building import USUAL_BLUR, storable, unit_of
 from imgfw_mpi.lens_settings import f_numbers_of
+from imgfw_mpi.types.layers import ArrayLayers
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import FocusStack
 from imgfw_sdk.arrays import FloatArray, quantised
@@ -20,12 +21,11 @@ def noise_planes(stack: FocusStack, positions: FloatArray, blur: float | None, s
     scale = len(first.pixels) / stack.frames.shape[0]
     blur = blur * scale if blur else 3 * USUAL_BLUR * max(first.pixels.shape) / (float(np.ptp(positions)) or 1)
     assert first.encoding != "linear"
-    return Planes(
-        layers, positions, unit_of(stack), blur, float(f_numbers_of(stack).min()), first.encoding, first.profile
-    )
+    f_number = float(f_numbers_of(stack).min())
+    return Planes(ArrayLayers(layers), positions, unit_of(stack), blur, f_number, first.encoding, first.profile)
 
 
 def shrunk(planes: Planes, side: int) -> Planes:
     """The planes at most `side` pixels long."""
-    layers = np.stack([fitted(each, side) for each in planes.layers])
-    return replace(planes, layers=layers, blur_px=planes.blur_px * layers.shape[1] / planes.layers.shape[1])
+    layers = ArrayLayers(planes.layers.each(lambda layer: fitted(layer, side), "Shrinking"))
+    return replace(planes, layers=layers, blur_px=planes.blur_px * layers.shape[1] / planes.size[0])

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from imgfw_sdk import in_threads
 from imgfw_sdk.arrays import Array, quantised
 from imgfw_sdk.files.png_jpeg import jpeg_bytes, png_bytes
 from imgfw_sdk.pyramids import quickly_fitted
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from imgfw_mpi.types.planes import Planes
 
 SIDE = 1280
-MAP_SIDE = 256  # Of the map that a click is looked up in.
 
 
 def viewer_page(planes: "Planes") -> str:
@@ -33,13 +31,13 @@ def viewer_page(planes: "Planes") -> str:
         }
         return [f"data:image/{kind};base64,{base64.b64encode(data).decode()}" for kind, data in files.items()]
 
-    height, width = planes.layers.shape[1:3]
+    layers = planes.layers.each(pictures, "Packing layers")
     far, span = planes.positions[0], np.ptp(planes.positions) or 1
-    seen = (planes.seen_positions(max(1, max(height, width) // MAP_SIDE)) - far) / span
+    seen = (planes.seen_positions(small=True) - far) / span
     scene = {
-        "layers": list(in_threads(pictures, list(planes.layers), "Packing layers")),
+        "layers": layers,
         "positions": ((planes.positions - far) / span).tolist(),
-        "blur": float(planes.blur_px * span / width),
+        "blur": float(planes.blur_px * span / planes.size[1]),
         "focus": float((planes.position_at(None) - far) / span),
         "fNumber": planes.f_number,
         "map": {"width": seen.shape[1], "values": base64.b64encode(quantised(seen, 8).tobytes()).decode()},

@@ -9,6 +9,7 @@ from imgfw_mpi.scene import Scene
 from imgfw_mpi.simulator.layers import Kind, Layer, random_layers
 from imgfw_mpi.simulator.sensor import moved, recorded
 from imgfw_mpi.simulator.tracing import TracedLens, pinhole_view, seen_from, true_disparity
+from imgfw_mpi.types.layers import ArrayLayers
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import ArrayFrames, Disparity, FocusStack, Image, progress
 from imgfw_sdk.arrays import quantised
@@ -21,7 +22,8 @@ def _as_planes(layers: list[Layer], inner: tuple[slice, slice], f_number: float)
     light = np.stack([seen_from(each, np.zeros(2))[inner] for each in layers])
     colours = linear_to_srgb(light[..., :3] / light[..., 3:].clip(min=1e-6))
     positions = np.array([each.disparity for each in layers])
-    return Planes(quantised(np.concatenate([colours, light[..., 3:]], 3), 16), positions, "px", 1, f_number)
+    stored = quantised(np.concatenate([colours, light[..., 3:]], 3), 16)
+    return Planes(ArrayLayers(stored), positions, "px", 1, f_number)
 
 
 def simulated_scene(
@@ -38,10 +40,8 @@ def simulated_scene(
 ) -> Scene:
     """A stack from far to near, at each of the `f_numbers`. The truth is in the geometry of the last frame."""
     rng, margin = np.random.default_rng(seed), math.ceil(blur / 2 + 2 + breathing * size + 4 * shake)
-    layers, inner = (
-        random_layers(rng, kind, size + 2 * margin, blur / 2, SOFTNESS),
-        np.s_[margin:-margin, margin:-margin],
-    )
+    layers = random_layers(rng, kind, size + 2 * margin, blur / 2, SOFTNESS)
+    inner = np.s_[margin:-margin, margin:-margin]
     lens, widest, frames = TracedLens(layers, blur), min(f_numbers), []
     settings = [(focus, f_number) for focus in np.linspace(-blur / 2, blur / 2, steps) for f_number in f_numbers]
     for index, (focus, f_number) in enumerate(progress(settings, "Simulating"), 1):

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from imgfw_mpi.lens_settings import focus_of, is_directed
-from imgfw_mpi.types.planes import MOST_PIXELS, MOST_PLANES, Planes
+from imgfw_mpi.types.layers import MOST_PIXELS
+from imgfw_mpi.types.planes import MOST_PLANES, Planes
 from imgfw_sdk import Confidence, Depth, Disparity, Estimator, FocusStack, Image, InputError
 from imgfw_sdk.trial import as_list
 

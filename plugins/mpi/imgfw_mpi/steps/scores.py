@@ -1,4 +1,4 @@
-"""Steps that score depth, planes and predicted frames."""
+"""Steps that score planes and predicted frames."""
 
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,7 @@ class ScorePlanes(Evaluator):
         """The figure."""
         if estimate.layers.shape != truth.layers.shape:
             raise InputError("The planes differ from the true ones in size or in number.")
-        found, true = (unit_range(each.layers[1:, ..., 3]) > 0.5 for each in (estimate, truth))
+        found, true = (unit_range(np.array(each.layers)[1:, ..., 3]) > 0.5 for each in (estimate, truth))
         return {"alpha_iou": float((found & true).sum() / max(1, (found | true).sum()))}
 
 
