@@ -8,14 +8,7 @@ from PIL.ExifTags import IFD, Base
 from PIL.Image import Exif
 
 import imgfw
-from imgfw_mpi import (
-    Alignment,
-    AlignStack,
-    FuseByNetwork,
-    FuseByPyramid,
-    ReadStack,
-    SimulateStack,
-)
+from imgfw_mpi import Alignment, AlignStack, FuseByNetwork, FuseByPyramid, ReadStack, SimulateStack
 from imgfw_mpi.aligning.warps import Warp
 from imgfw_sdk import ArrayFrames, FocusStack, Image, InputError
 from imgfw_sdk.files.profiles import srgb_profile
@@ -64,9 +57,8 @@ def test_strips_and_tiles_leave_no_seams(objects, monkeypatch):
 
 def test_depth_follows_the_truth_in_each_unit(two_planes):
     truth, stack = two_planes.true_disparity, two_planes.stack
-    assert (
-        np.median(np.abs(FuseByNetwork().estimate(stack).disparity.values - truth.values)) < 2 / 3
-    )  # One step of the focus.
+    one_step = 2 / 3
+    assert np.median(np.abs(FuseByNetwork().estimate(stack).disparity.values - truth.values)) < one_step
     metres = FuseByNetwork().estimate(replace(stack, focus=5 + stack.focus, focus_unit="1/m")).depth
     rail = FuseByNetwork(rail_step_mm=0.5).estimate(stack).depth
     assert (metres.unit, rail.unit) == ("m", "mm")
@@ -114,6 +106,14 @@ def test_breathing_shake_and_brightness_are_undone():
     np.testing.assert_allclose(aligned.alignment.magnifications, np.linspace(0.95, 1, 10), atol=0.004)
     np.testing.assert_allclose(aligned.alignment.gains.mean(1) * gains, 1, atol=0.02)
     assert quality(FuseByPyramid().estimate(aligned.stack), scene) > 35
+
+
+def test_a_large_frame_is_not_taken_for_darker_because_it_is_sharper(objects):
+    light = Image(cv2.resize(objects.truth.pixels, (1400, 1400))).linear() / 2
+    light *= np.random.default_rng(0).uniform(0.1, 1.9, (1400, 1400, 1)).astype(np.float32)
+    like = Image(np.zeros((1, 1, 3), np.uint8))
+    frames = [like.with_light(each).pixels for each in (light, cv2.blur(light, (5, 5)))]
+    np.testing.assert_array_equal(AlignStack().estimate(FocusStack(ArrayFrames(frames))).alignment.gains, 1)
 
 
 def test_a_change_of_distortion_is_undone(two_planes):

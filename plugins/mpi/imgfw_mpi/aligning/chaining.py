@@ -22,6 +22,7 @@ STILL_KEY = 0.999  # While frames match a key frame this well, they are matched 
 STILL_STEP_PX = 0.45  # Between neighbours.
 STILL_PX, DRIFT_PX = 1.2, 0.015  # From the middle frame, and what each frame of the chain adds to that.
 STILL_GAIN = 0.02
+CLIPPED = 0.97  # Of white.
 USUAL_GAIN, MOST_GAIN = 0.25, 2.5  # In log, for the reference; and as a factor, beyond which a flash misfired.
 
 
@@ -34,11 +35,14 @@ class _Thumbnail:
 
 
 def _thumbnail(frames: Frames, index: int) -> _Thumbnail:
-    small = np.nan_to_num(quickly_fitted(frames[index], SIDE), posinf=0, neginf=0)
-    light = decoded(small, frames.encoding).clip(min=0)
-    greys = levels_of(np.asarray(cv2.transform(light, np.ones((1, light.shape[2])))))
-    is_clipped = (unit_range(small) > 0.97) & (small.dtype.kind == "u")
-    return _Thumbnail(greys, np.where(is_clipped, np.float32(np.nan), light))
+    pixels = frames[index]
+    small = np.nan_to_num(quickly_fitted(pixels, SIDE), posinf=0, neginf=0)
+    grey = cv2.transform(decoded(small, frames.encoding).clip(min=0), np.ones((1, small.shape[2])))
+    # A mean of stored values is darker where they differ more, so it would make a sharp frame seem dim. Samples do not.
+    samples = np.atleast_3d(cv2.resize(pixels, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT))
+    is_clipped = (unit_range(small) > CLIPPED) & (small.dtype.kind == "u")
+    light = np.where(is_clipped, np.float32(np.nan), decoded(samples, frames.encoding))
+    return _Thumbnail(levels_of(np.asarray(grey)), light)
 
 
 def _resizing(small: tuple[int, ...], large: tuple[int, ...]) -> FloatArray:
@@ -63,24 +67,21 @@ def _chained(frames: Frames) -> tuple[dict[int, tuple[Warp, FloatArray]], tuple[
     found: dict[int, tuple[Warp, FloatArray]] = {0: (Warp(), np.ones(frames.shape[2]))}
     for index, thumbnail in enumerate(thumbnails, 1):
         score, step = matched(key.greys, thumbnail.greys, SAME_SCENE)
-        if (
-            score < SAME_SCENE
-            and stray
-            and (second := matched(stray[1].greys, thumbnail.greys, SAME_SCENE))[0] >= SAME_SCENE
-        ):
-            if len(found) > 1:
+        if score < SAME_SCENE and stray:
+            score, step = matched(stray[1].greys, thumbnail.greys, SAME_SCENE)
+            if score >= SAME_SCENE and len(found) > 1:
                 raise InputError(
                     f"{frames.names[stray[0]]} and the next frame show another scene than those before. "
                     "Give each stack a folder of its own, or skip the alignment with --set align.enabled=false."
                 )
-            (key_index, key), (score, step), found = stray, second, {stray[0]: found[key_index]}
+            if score >= SAME_SCENE:  # It was the first frame that did not belong.
+                found = {stray[0]: found[key_index]}
+                key_index, key = stray
         if score < SAME_SCENE:
             stray = index, thumbnail
             continue
-        found[index], stray = (
-            (step.after(found[key_index][0]), _gains(key, thumbnail, step) * found[key_index][1]),
-            None,
-        )
+        key_warp, key_gains = found[key_index]
+        found[index], stray = (step.after(key_warp), _gains(key, thumbnail, step) * key_gains), None
         if score < STILL_KEY:
             key, key_index = thumbnail, index
     return found, key.light.shape
@@ -103,6 +104,18 @@ def _usual_and_narrow(warps: list[Warp], gains: FloatArray) -> int:
     return int(np.where(oddness <= oddness.min() + USUAL_GAIN, merit, -np.inf).argmax())
 
 
+def _relative(warps: list[Warp], origin: int) -> list[Warp]:
+    """The warps from the frame `origin`, whose own is exactly none."""
+    return [Warp() if index == origin else each.after(warps[origin].inverse()) for index, each in enumerate(warps)]
+
+
+def _is_still(warps: list[Warp], shape: tuple[int, ...]) -> bool:
+    """Whether the `warps` from the middle frame are no more than the matching's own error."""
+    steps = [b.after(a.inverse()).largest_move(shape) for a, b in itertools.pairwise(warps)]
+    farthest = max(each.largest_move(shape) for each in warps)
+    return max(steps, default=0) < STILL_STEP_PX and farthest < STILL_PX + DRIFT_PX * len(warps)
+
+
 def aligned(frames: Frames, f_numbers: FloatArray, reference: int | None) -> Alignment:
     """The frames' alignment to the `reference`. If there is none, to the narrowest view, which all the others cover."""
     found, shape = _chained(frames)
@@ -115,15 +128,14 @@ def aligned(frames: Frames, f_numbers: FloatArray, reference: int | None) -> Ali
         del found[index]
     if reference is not None and reference not in found:
         raise InputError(f"The reference, {frames.names[reference]}, does not belong with the others.")
-    kept, middle, resize = list(found), len(found) // 2, Warp(_resizing(shape, frames.shape))
-    warps = [resize.after(each).after(resize.after(found[kept[middle]][0]).inverse()) for each, _ in found.values()]
-    steps = [b.after(a.inverse()).largest_move(frames.shape) for a, b in itertools.pairwise(warps)]
-    farthest = max(each.largest_move(frames.shape) for each in warps)
-    if max(steps, default=0) < STILL_STEP_PX and farthest < STILL_PX + DRIFT_PX * len(warps):
+    kept, resize = list(found), Warp(_resizing(shape, frames.shape))
+    warps = _relative([resize.after(each) for each, _ in found.values()], len(kept) // 2)
+    if _is_still(warps, frames.shape):
         warps = [Warp()] * len(warps)
     gains = np.array([each for _, each in found.values()])
     chosen = _usual_and_narrow(warps, gains) if reference is None else kept.index(reference)
-    warps = [Warp() if each is warps[chosen] else each.after(warps[chosen].inverse()) for each in warps]
+    warps = _relative(warps, chosen)
     gains = gains / gains[chosen] if np.ptp(np.log(gains), axis=0).max() > STILL_GAIN else np.ones_like(gains)
-    names, (maps, bends) = tuple(frames.names[index] for index in kept), map(np.array, zip(*warps, strict=True))
-    return Alignment(names, names[chosen], region_of(frames), maps[:, :2], bends, gains)
+    names = tuple(frames.names[index] for index in kept)
+    maps, bends = np.array([each.matrix[:2] for each in warps]), np.array([each.bend for each in warps])
+    return Alignment(names, names[chosen], region_of(frames), maps, bends, gains)

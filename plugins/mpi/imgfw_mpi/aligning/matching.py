@@ -44,22 +44,16 @@ def _compared(fixed: FloatArray, moving: FloatArray, warp: Warp) -> tuple[FloatA
     back = np.where(is_seen, back, fixed)
     back *= fixed.sum() / (back.sum() + 1e-12)
     gap = fixed - back
-    return (
-        (fixed + back) / 2,
-        gap - cv2.blur(gap, (15, 15)),
-        cv2.erode(is_seen.view(np.uint8), np.ones((5, 5), np.uint8)),
-    )
+    is_inside = cv2.erode(is_seen.view(np.uint8), np.ones((5, 5), np.uint8))
+    return (fixed + back) / 2, gap - cv2.blur(gap, (15, 15)), is_inside
 
 
 def _refined(fixed: FloatArray, moving: FloatArray, warp: Warp, rounds: int, bends: int = 0) -> Warp:
     """Gauss-Newton steps. Each place counts by how well it fits, so a blur that differs much has little say."""
-    some, middle, radius = (
-        np.s_[3:-3:2, 3:-3:2],
-        [(side - 1) / 2 for side in fixed.shape],
-        math.hypot(*fixed.shape) / 2,
-    )
-    y, x = (np.ravel(np.indices(fixed.shape)[axis][some]).astype(np.float32) - middle[axis] for axis in (0, 1))
-    y, x = y / radius, x / radius
+    some = np.s_[3:-3:2, 3:-3:2]
+    middle, radius = [(side - 1) / 2 for side in fixed.shape], math.hypot(*fixed.shape) / 2
+    places = np.indices(fixed.shape, np.float32)[:, *some].reshape(2, -1)
+    y, x = (places[0] - middle[0]) / radius, (places[1] - middle[1]) / radius
     centred = np.array([[1, 0, -middle[1]], [0, 1, -middle[0]], [0, 0, radius]]) / radius
     for _ in range(rounds):
         mean, gap, is_seen = _compared(fixed, moving, warp)

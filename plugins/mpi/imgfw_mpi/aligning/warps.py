@@ -40,9 +40,8 @@ class Warp(NamedTuple):
         (height, width), fill = pixels.shape[:2], (outside or 0,) * 4
         border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
         if not self.bend.any():
-            return cv2.warpAffine(
-                pixels, self.matrix[:2], (width, height), None, method | cv2.WARP_INVERSE_MAP, border, fill
-            )
+            flags = method | cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(pixels, self.matrix[:2], (width, height), None, flags, border, fill)
         x, y = np.meshgrid(*((np.arange(-1, side // GRID + 2) + 0.5) * GRID - 0.5 for side in (width, height)))
         places = cv2.resize(self._moves(pixels.shape, x, y).astype(np.float32), None, fx=GRID, fy=GRID)
         return cv2.remap(pixels, places[GRID : GRID + height, GRID : GRID + width], None, method, None, border, fill)
