@@ -124,6 +124,19 @@ def test_large_planes_are_refocused_without_being_held_in_memory(monkeypatch):
     assert peak < 0.6 * np.prod(planes.layers.shape)
 
 
+def test_a_point_has_the_position_of_what_shows_there_and_hidden_layers_are_not_read(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr("imgfw_mpi.types.layers.KEPT_BYTES", 0)
+    layers = np.zeros((5, 8, 30, 4), np.uint8)
+    layers[0, ..., 3], layers[3, :, :10, 3], layers[4, :, :20, 3] = 255, 255, 51
+    Planes(layers, np.arange(1.0, 6), "px", 1, 2).save("layers")
+    seen = [Planes.read("layers").position_at((x, 0.5)) for x in (0.1, 0.5, 0.9)]
+    assert seen == pytest.approx([0.2 * 5 + 0.8 * 4, 0.2 * 5 + 0.8 * 1, 1])
+    planes = Planes.read("layers")
+    Path("layers/layer_001.png").unlink()
+    assert planes.position_at((0.1, 0.5)) == pytest.approx(4.2)
+
+
 def test_large_planes_can_be_saved_over_their_own_files_in_another_order(monkeypatch):
     monkeypatch.setattr("imgfw_mpi.types.layers.KEPT_BYTES", 0)
     layers = np.random.default_rng(0).integers(0, 256, (9, 5, 7, 4), np.uint8)

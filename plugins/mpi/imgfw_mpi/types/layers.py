@@ -40,24 +40,27 @@ class Layers(ABC):
         return layer
 
     def __iter__(self) -> Iterator[Array]:
-        return self._in_threads(self.__getitem__, "Layers")
+        return self._in_threads(self.__getitem__, range(len(self)), "Layers")
 
     def __array__(self, dtype: np.dtype[Any] | None = None, copy: bool | None = None) -> Array:
         return np.stack(list(self), dtype=dtype)
 
-    def _in_threads(self, work: Callable[[int], R], label: str) -> Iterator[R]:
+    def _in_threads(self, work: Callable[[int], R], indices: range, label: str) -> Iterator[R]:
         ahead = min(thread_count(), MOST_WAITING // math.prod(self.shape[1:3]))
-        return in_threads(work, range(len(self)), label, max(1, ahead))
+        return in_threads(work, indices, label, max(1, ahead))
+
+    def _thumbnail(self, index: int) -> Array:
+        if index not in self._thumbnails:
+            self[index]
+        return self._thumbnails[index]
 
     def each(self, work: Callable[[Array], R], label: str) -> list[R]:
         """What `work` makes of each layer, on as many cores as memory allows."""
-        return list(self._in_threads(lambda index: work(self[index]), label))
+        return list(self._in_threads(lambda index: work(self[index]), range(len(self)), label))
 
-    def thumbnails(self) -> list[Array]:
+    def thumbnails(self, near_first: bool = False) -> Iterator[Array]:
         """Every n-th pixel of each layer, so that no side passes THUMBNAIL_SIDE."""
-        if len(self._thumbnails) < len(self):
-            self.each(lambda _: None, "Layers")
-        return [self._thumbnails[index] for index in range(len(self))]
+        return self._in_threads(self._thumbnail, range(len(self))[:: -1 if near_first else 1], "Layers")
 
 
 class ArrayLayers(Layers):

@@ -49,6 +49,16 @@ def premultiplied(rgba: Array, encoding: Encoding) -> FloatArray:
     return light
 
 
+def _picked(seen: FloatArray, point: tuple[float, float] | None) -> float:
+    """The value of a map of positions at a `point`, or at the subject. It cannot fall if the map rises."""
+    if point is None:
+        middle = seen[tuple(slice(side // 4, side - side // 4) for side in seen.shape)]
+        return float(np.quantile(middle, 1 - SUBJECT / 2, method="nearest"))
+    x, y = (round(share * (side - 1)) for share, side in zip(point, seen.shape[::-1], strict=True))
+    reach = max(1, round(SPOT * min(seen.shape)))
+    return float(np.median(seen[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]))
+
+
 @dataclass(frozen=True, eq=False)
 class Planes(Data):
     """`layers`, (K, H, W, 4), from far to near: 8- or 16-bit colours under the curve `encoding`, and straight alpha.
@@ -108,13 +118,14 @@ class Planes(Data):
 
         With no point it is that of the subject: as in a camera's autofocus, the nearest large thing about the middle.
         """
-        seen = self.seen_positions(small=True)
-        if point is None:
-            middle = seen[tuple(slice(side // 4, side - side // 4) for side in seen.shape)]
-            return float(np.quantile(middle, 1 - SUBJECT / 2, method="nearest"))
-        x, y = (round(share * (side - 1)) for share, side in zip(point, seen.shape[::-1], strict=True))
-        reach = max(1, round(SPOT * min(seen.shape)))
-        return float(np.median(seen[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]))
+        far, gained, clear = self.positions[0], np.zeros((1, 1)), np.ones((1, 1))
+        for layer, ahead in zip(self.layers.thumbnails(near_first=True), self.positions[::-1] - far, strict=True):
+            share = clear * unit_range(layer[..., 3])
+            gained, clear = gained + share * ahead, clear - share
+            # Large layers are slow to read, so the farther ones are left once they cannot change the answer.
+            if _picked(gained + clear * ahead, point) == (found := _picked(gained, point)):
+                break
+        return float(far + found)
 
     @classmethod
     def read(cls, folder: Path | str) -> Self:
