@@ -46,6 +46,15 @@ def test_any_text_gives_finite_numbers_or_a_message(pieces):
         assert len(found.lengths("distance")[0]) == 1
 
 
+@pytest.mark.parametrize("foot", ["Total,3", "Grand Total:,3\nAverage,1.5", ",,\nSUM,3", "Total"])
+def test_totals_at_the_foot_are_no_rows(foot):
+    assert table(f"file,position\nmean,1\ntotal.png,2\n{foot}").numbers("position").tolist() == [1, 2]
+
+
+def test_a_remark_after_the_numbers_does_not_make_a_total():
+    assert table("position,remark\n1,min\n2,\n3,max").numbers("position").tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -1,7 +1,7 @@
 """Small tables of numbers as people save or type them: CSV, and lists with a value or a few a line.
 
-Cells are parted by semicolons, tabs, commas or spaces, and a number may have a decimal comma. Titles, comments and
-empty rows are passed over. Each fault is an InputError that gives the file and the line.
+Cells are parted by semicolons, tabs, commas or spaces, and a number may have a decimal comma. Titles, comments,
+empty rows and totals at the foot are passed over. Each fault is an InputError that gives the file and the line.
 """
 
 import csv
@@ -30,6 +30,10 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _AFTER_FILE_NAME = re.compile(r"(.*\.[a-z]\w{1,3}[\"']?) (.*)", re.I)
 _BETWEEN_WORDS = re.compile(rf"(?<!\bfocus(?= distance\b))(?<!\blens(?= position\b)) (?![(\[]|(?:{_UNITS})\b)", re.I)
 _ROW_OF_UNITS = re.compile(rf"(?:[\s,;\"-]|{_UNITS}|[(\[][^()\[\]]*[)\]])+", re.I)
+_SUMMARY = re.compile(
+    r"(?:grand |sub)?(?:totals?|sums?|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std? ?dev)[ .:=]*",
+    re.I,
+)
 
 
 class NoTableError(InputError):
@@ -174,15 +178,28 @@ def _is_title(cells: list[str], least_numbers: int) -> bool:
     return not (is_about_a_file or ends_in_numbers)
 
 
+def _is_summary(row: Row) -> bool:
+    """Whether the row begins with a spreadsheet's label, such as "Total", and has only numbers after it."""
+    cells = list(filter(None, row.cells))
+    label = list(itertools.takewhile(lambda cell: not _NUMBER.fullmatch(cell), cells))
+    return bool(_SUMMARY.fullmatch(" ".join(label))) and all(map(_NUMBER.fullmatch, cells[len(label) :]))
+
+
+def _without_summaries(rows: list[Row]) -> list[Row]:
+    """If all rows are so labelled, the labels are their names."""
+    return list(itertools.dropwhile(_is_summary, reversed(rows)))[::-1] or rows
+
+
 def _table(path: Path, columns: Mapping[str, str], least_numbers: int) -> Table:
     lines = text_lines(path)
     if not (top := _heading_line(lines, columns, least_numbers)):
         every = (Row(number, _cells(line)) for number, line in lines.items())
-        return Table(path, list(itertools.dropwhile(lambda row: _is_title(row.cells, least_numbers), every)), [], {})
+        rows = list(itertools.dropwhile(lambda row: _is_title(row.cells, least_numbers), every))
+        return Table(path, _without_summaries(rows), [], {})
     separator = _separator(lines[top])
     headings = _cells(lines[top].casefold(), separator)
     named = _named(headings, columns)
-    rows = [Row(number, _cells(line, separator)) for number, line in lines.items() if number > top]
+    rows = _without_summaries([Row(number, _cells(line, separator)) for number, line in lines.items() if number > top])
     if _ROW_OF_UNITS.fullmatch(lines[rows[0].line]):
         units = rows.pop(0).cells
         headings = [f"{each} {unit}".casefold() for each, unit in itertools.zip_longest(headings, units, fillvalue="")]

@@ -48,8 +48,11 @@ def read(**parameters):
         rows("{1} {2} {3}"),
         "Z,Y,X,File,Note\n" + rows("{3},{2},{1},coin {0}.png,ok"),
         "photo_session\n" + rows("coin {}.png {}\t{}\t\t{}"),
+        "name,x,y,z\n" + rows("other {}.png,{},{},{}") + "Total,0.3,0.1,8.2\n",
+        "x,y,z\n" + rows("{1},{2},{3}") + "Total,0.3,0.1,8.2\n",
+        rows("{1};{2};{3}") + "Total;0.3;0.1;8.2\n",
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_list_as_people_save_it_gives_each_image_its_light(text):
     Path("in/Lights.LP").write_bytes(text.encode())
