@@ -19,7 +19,8 @@ from imgfw_photometric import (
     ScoreLights,
     SimulateRelief,
 )
-from imgfw_photometric.integration import TOLERANCE, integrated
+from imgfw_photometric.integration import integrated
+from imgfw_photometric.springs import TOLERANCE, Springs
 from imgfw_photometric.types import Lights
 from imgfw_sdk import ArrayFrames, LitImages, Mask, Normals
 from imgfw_sdk.arrays import quantised
@@ -132,9 +133,8 @@ def flat_and_round():
     table("Known shapes", ["Capture", "Mean angle"], rows)
 
 
-def _plain_solve(edges, stiffness, right, start, *_):
-    matrix = (edges.difference.T @ edges.difference.multiply(stiffness[:, None])).tocsr()
-    return linalg.cg(matrix, right, start, rtol=TOLERANCE)[0]
+def _plain_solve(springs, stiffness, pulls, start):
+    return linalg.cg(springs.matrix(stiffness), springs.difference.T @ pulls, start, rtol=TOLERANCE)[0]
 
 
 def integration():
@@ -143,7 +143,7 @@ def integration():
         inside, camera = Mask.read(folder / "mask.png").values, ReadCamera(path=folder / "K.txt").read()
         given = np.where(inside[..., None], Normals.read(folder / "normal_map.png").values, np.nan)
         seconds, field = warm_seconds(lambda: integrated(given, camera), 3)
-        with mock.patch("imgfw_photometric.integration._solve", _plain_solve):
+        with mock.patch.object(Springs, "balanced", _plain_solve):
             plain = warm_seconds(lambda: integrated(given, camera), 1)[0]
         depth, truth = np.exp(-field), np.load(folder / "depth_gt.npz")["depth_gt"]
         errors = depth * np.nanmedian(truth / depth) - truth
