@@ -1,6 +1,5 @@
 """Reads a folder of photographs, its mask, its lights and its truth."""
 
-import dataclasses
 import itertools
 from pathlib import Path
 
@@ -64,7 +63,9 @@ def read_card(folder: Path, photographs: Frames) -> Frames:
     card, window = FileFrames(files), photographs.window
     if card.shape[:2] != (window.whole_height, window.whole_width):
         raise InputError(f"{folder}: the card's photographs are not the size of the object's.")
-    return FileFrames(files, photographs.encoding) if card.dtype == photographs.dtype else card
+    if card.dtype == photographs.dtype:  # From one camera, so a curve that was set or found holds for both.
+        card.encoding = photographs.encoding
+    return card
 
 
 def _truth(folder: Path, frames: Frames) -> Normals | None:
@@ -80,6 +81,11 @@ def _truth(folder: Path, frames: Frames) -> Normals | None:
     except (MatReadError, KeyError, OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"{path}: holds no readable array Normal_gt ({error}).") from error
     raise InputError(f"{path}: is {width}×{height}, but the photographs are {frames.shape[1]}×{frames.shape[0]}.")
+
+
+def _is_untagged(frames: Frames, first: Path) -> bool:
+    """Whether sRGB is only a guess at the frames' curve. Cameras' JPEGs are never linear."""
+    return frames.dtype == np.uint8 and first.suffix.lower() not in (".jpg", ".jpeg") and not frames.image(0).profile
 
 
 def read_scene(
@@ -111,11 +117,10 @@ def read_scene(
         if ball.is_file():
             mask = Mask((mask.values if mask else True) & ~Mask.read(ball).values)
     images = LitImages(frames, directions, intensities)
-    is_untagged = frames.dtype == np.uint8 and files[0].suffix.lower()[:3] != ".jp" and not frames.image(0).profile
-    if encoding is None and directions is not None and is_untagged:
+    if encoding is None and directions is not None and _is_untagged(frames, files[0]):
         from imgfw_photometric.curves import looks_linear
 
         if looks_linear(images, mask):
             note("The 8-bit images fit the lights far better as linear than as sRGB, and were read so.")
-            images = dataclasses.replace(images, frames=FileFrames(files, "linear"))
+            frames.encoding = "linear"
     return Scene(images, mask, _truth(folder, frames))
