@@ -79,9 +79,8 @@ class Mesh(Data):
         picture.format = "JPEG"  # trimesh keeps this format; as PNG, the texture would be most of the file.
         material = trimesh.visual.material.PBRMaterial(baseColorTexture=picture, metallicFactor=0, roughnessFactor=0.8)
         visual = trimesh.visual.TextureVisuals(uv=self.uv, material=material)
-        Path(path).write_bytes(
-            trimesh.Trimesh(self.vertices, self.faces, visual=visual, process=False).export(file_type="glb")
-        )
+        mesh = trimesh.Trimesh(self.vertices, self.faces, visual=visual, process=False)
+        Path(path).write_bytes(mesh.export(file_type="glb"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,9 +38,8 @@ class Lamps:
         """The lamps of the other frames."""
         kept = [index for index, frame in enumerate(self.frames) if frame not in spoilt]
         beams = None if self.beams is None else self.beams[:, kept]
-        return replace(
-            self, frames=[self.frames[index] for index in kept], vectors=self.vectors[..., kept], beams=beams
-        )
+        frames = [self.frames[index] for index in kept]
+        return replace(self, frames=frames, vectors=self.vectors[..., kept], beams=beams)
 
     def at(self, places: Tensor) -> tuple[Tensor, Tensor]:
         """Directions to the lamps from `places`, and the strength of their light there."""

@@ -91,13 +91,11 @@ class Cell(nn.Module):
         for index in range(NODES):
             edges = dict.fromkeys(SOURCES[: 2 + index]).items() if isinstance(plan, Choices) else plan[index]
             self.sources.append([SOURCES.index(source) for source, _ in edges])
-            self.nodes.append(
-                nn.ModuleList(
-                    _operation(name, channels, step) if name else _Mixture(channels, step)
-                    for source, name in edges
-                    for step in [stride if source in "AB" else 1]
-                )
-            )
+            node = nn.ModuleList()
+            for source, name in edges:
+                step = stride if source in "AB" else 1
+                node.append(_operation(name, channels, step) if name else _Mixture(channels, step))
+            self.nodes.append(node)
 
     def forward(self, a: Tensor, b: Tensor) -> Tensor:
         """The nodes, from the results of the last cell but one and of the last."""

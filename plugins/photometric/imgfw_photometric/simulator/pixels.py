@@ -8,6 +8,9 @@ from imgfw_photometric.simulator.draws import Draws
 from imgfw_photometric.simulator.materials import random_materials
 from imgfw_photometric.vectors import dot, unit
 
+LIGHT_COUNTS = 3, 4, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96
+COUNT_ODDS = 1, 1, 2, 2, 3, 2, 2, 3, 4, 4, 3, 3
+
 
 def _among_walls(draw: Draws, light: Tensor, normals: Tensor, lights: Tensor) -> Tensor:
     """Nearby surfaces cast soft shadows on the pixel, and bounce light on to it."""
@@ -28,18 +31,15 @@ def _recorded(draw: Draws, light: Tensor) -> Tensor:
     spoilt = torch.rand_like(light) < draw.uniform(0, 0.2) * draw.chance(0.12)
     light = torch.where(spoilt, light * torch.randn_like(light).exp(), light)
     light = light * draw.octaves(0.03, 0.6) / (light.clamp(max=1).mean(1, keepdim=True) + 1e-4)
-    light = (light + draw.octaves(3e-4, 0.015) * (light.clamp(min=0) + 0.01).sqrt() * torch.randn_like(light)).clamp(
-        0, 1
-    )
+    noise = draw.octaves(3e-4, 0.015) * (light.clamp(min=0) + 0.01).sqrt() * torch.randn_like(light)
+    light = (light + noise).clamp(0, 1)
     light = light ** (1 + draw.uniform(-0.15, 0.1) * draw.chance(0.25))
     return torch.where(draw.chance(0.15), (light * 255).round() / 255, light)
 
 
 def random_pixels(rng: np.random.Generator, samples: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
     """Brightness, the lights as a calibration would give them, and the true normals; about `samples` in all."""
-    count = int(
-        rng.choice((3, 4, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96), p=np.array((1, 1, 2, 2, 3, 2, 2, 3, 4, 4, 3, 3)) / 30)
-    )
+    count = int(rng.choice(LIGHT_COUNTS, p=np.divide(COUNT_ODDS, sum(COUNT_ODDS))))
     draw = Draws(16 * max(1, min(samples // count, samples // 16) // 16), device)
     # The square root gives each normal the share of the image that it has on a sphere.
     normals, lights = draw.direction(draw.uniform(0.005, 1).sqrt()), draw.lights(count)
@@ -48,8 +48,5 @@ def random_pixels(rng: np.random.Generator, samples: int, device: torch.device) 
     material, share = random_materials(draw), draw.uniform(0, 0.5)
     light = torch.lerp(material.reflected(normals, lights), material.reflected(other, lights), share)
     light = _among_walls(draw, light, normals, lights)
-    return (
-        _recorded(draw, light),
-        draw.jitter(lights, draw.octaves(0.002, 0.025)),
-        unit(torch.lerp(normals, other, share)),
-    )
+    brightness, calibrated = _recorded(draw, light), draw.jitter(lights, draw.octaves(0.002, 0.025))
+    return brightness, calibrated, unit(torch.lerp(normals, other, share))

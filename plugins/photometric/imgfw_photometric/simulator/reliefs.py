@@ -21,9 +21,8 @@ def dome_directions(count: int, lowest: float) -> FloatArray:
     """Lamps on an even spiral from overhead down to `lowest` degrees above the table, (N, 3)."""
     z = 1 - (1 - np.sin(np.radians(lowest))) * (np.arange(count) + 1) / count
     azimuth = np.arange(count) * np.pi * (3 - np.sqrt(5))
-    return np.stack([np.sqrt(1 - z * z) * np.cos(azimuth), np.sqrt(1 - z * z) * np.sin(azimuth), z], 1).astype(
-        np.float32
-    )
+    across = np.sqrt(1 - z * z)
+    return np.stack([across * np.cos(azimuth), across * np.sin(azimuth), z], 1).astype(np.float32)
 
 
 def _relief(rng: np.random.Generator, size: int) -> FloatArray:
@@ -31,13 +30,11 @@ def _relief(rng: np.random.Generator, size: int) -> FloatArray:
     y, x = np.indices((size, size)) / size - 0.5
     radius, angle = np.hypot(x, y), np.arctan2(y, x)
     petals = 0.2 + 0.07 * np.cos(rng.integers(5, 9) * angle + rng.uniform(0, 7))
-    heights = 0.02 * np.exp(-(((radius - 0.43) / 0.025) ** 2)) + 0.05 * np.sqrt(
-        np.maximum(1 - (radius / petals) ** 2, 0)
-    )
+    rim = 0.02 * np.exp(-(((radius - 0.43) / 0.025) ** 2))
+    heights = rim + 0.05 * np.sqrt(np.maximum(1 - (radius / petals) ** 2, 0))
     for turn in np.linspace(0, 2 * np.pi, rng.integers(12, 24), endpoint=False):
-        heights += (
-            np.sqrt(np.maximum(0.025**2 - (x - 0.34 * np.cos(turn)) ** 2 - (y - 0.34 * np.sin(turn)) ** 2, 0)) * 0.7
-        )
+        bead = 0.025**2 - (x - 0.34 * np.cos(turn)) ** 2 - (y - 0.34 * np.sin(turn)) ** 2
+        heights += 0.7 * np.sqrt(np.maximum(bead, 0))
     return np.asarray(cv2.GaussianBlur(heights * size, (0, 0), size / 200), np.float32)
 
 
@@ -66,9 +63,8 @@ def _photograph(
     facing, lights = torch.tensor(normals).permute(2, 0, 1), towards * falloff.sqrt()
     diffuse = (matte(facing, lights, torch.tensor(0.05), torch.tensor(0.1)) * falloff).numpy()
     shine = (0.04 * gloss(facing, lights, torch.tensor(0.2)) * falloff).numpy()
-    light = (
-        EXPOSURE * (albedo * diffuse[..., None] + shine[..., None]) * _unshadowed(heights, directions[index])[..., None]
-    )
+    lit = _unshadowed(heights, directions[index])
+    light = EXPOSURE * (albedo * diffuse[..., None] + shine[..., None]) * lit[..., None]
     noise = np.random.default_rng([seed, index]).standard_normal(light.shape, np.float32)
     return Image(quantised(light + 0.005 * np.sqrt(light + 0.01) * noise, 16), "linear")
 
@@ -84,8 +80,7 @@ def simulated_scene(seed: int, size: int, lights: int, lowest: float, relief: fl
     worn = np.clip(shape / (0.03 * size), 0, 1)[..., None]
     albedo = ((1 - worn) * (0.2, 0.42, 0.38) + worn * (0.85, 0.55, 0.22)).astype(np.float32)
     directions = dome_directions(lights, lowest)
-    frames = ComputedFrames(
-        functools.partial(_photograph, heights, normals, albedo, directions, distance, seed), lights
-    )
+    photograph = functools.partial(_photograph, heights, normals, albedo, directions, distance, seed)
+    frames = ComputedFrames(photograph, lights)
     y, x = np.indices((size, size)) / size - 0.5
     return Scene(LitImages(frames, directions), Mask(np.hypot(x, y) < 0.48), Normals(normals))

@@ -44,11 +44,8 @@ def _bodies(draw: Draws, size: int, reach: float) -> tuple[Tensor, Tensor]:
     profile = torch.where(draw.chance(0.7), 0.5, draw.uniform(0.2, 1))[..., None]
     along, across = (each.sign() * (each.abs() + 1e-6).log().mul(power - 1).exp() for each in (u, v))
     within = 1 - along * u - across * v
-    bulge = (
-        other
-        * torch.where(usual, 1, draw.octaves(0.4, 1.6)[..., None])
-        * (within.clamp(min=1e-3).log() * profile).exp()
-    )
+    depth = other * torch.where(usual, 1, draw.octaves(0.4, 1.6)[..., None])
+    bulge = depth * (within.clamp(min=1e-3).log() * profile).exp()
     steepness = -bulge * profile * power / within.clamp(min=1e-3)
     along, across = steepness * along / radius, steepness * across / other
     tilt = (draw.uniform(-0.6, 0.6, 2).T * draw.chance(0.5).T)[..., None, None] * ~usual

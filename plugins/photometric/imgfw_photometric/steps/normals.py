@@ -51,9 +51,8 @@ class _NormalsEstimator(Estimator):
         card = read_card(self.grey_card, images.frames) if self.grey_card else None
         weights = self.light_weights or SHIPPED / "lights.safetensors", SHIPPED / "pixels.safetensors"
         setup = Setup(*weights, self.refine_lights, self.hollow, distance, card)
-        return Surface(
-            *shape_of(LitImages(images.frames) if self.ignore_lights else images, mask, setup, pixels, cells)
-        )
+        given = LitImages(images.frames) if self.ignore_lights else images
+        return Surface(*shape_of(given, mask, setup, pixels, cells))
 
 
 class NetworkNormals(_NormalsEstimator):

@@ -12,9 +12,10 @@ from imgfw_sdk.learning.training import Task, train
 def _task(settings: Settings) -> Task[Any]:
     if (name := settings.network) == "pixels":
         return PixelTask(settings.batch_scale)
-    cells = (
-        random_cells(name, settings.seed) if settings.random_cells else read_cells(settings.cells or PAPER_CELLS, name)
-    )
+    if settings.random_cells:
+        cells = random_cells(name, settings.seed)
+    else:
+        cells = read_cells(settings.cells or PAPER_CELLS, name)
     return CELL_TASKS[name](settings.batch_scale, cells)
 
 
