@@ -3,7 +3,14 @@ import pytest
 import torch
 
 import imgfw
-from imgfw_photometric import LeastSquaresNormals, NetworkNormals, ReadPhotographs, SimulateRelief, per_pixel
+from imgfw_photometric import (
+    CellNormals,
+    LeastSquaresNormals,
+    NetworkNormals,
+    ReadPhotographs,
+    SimulateRelief,
+    corrections,
+)
 from imgfw_photometric.simulator.materials import gloss
 from imgfw_photometric.simulator.reliefs import dome_directions
 from imgfw_sdk import ArrayFrames, LitImages, Mask, Normals
@@ -34,7 +41,7 @@ def test_gloss_and_shadows_cost_little(method):
     assert angle(method().estimate(scene.images, scene.mask), scene) < 2
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*METHODS, CellNormals])
 def test_a_plate_under_a_near_dome_with_grazing_lamps_comes_out_flat(method):
     scene = SimulateRelief(size=64, lights=48, lowest=8, relief=0, dome_radius=1.5).read()
     assert angle(method().estimate(scene.images, scene.mask), scene) > 5
@@ -63,10 +70,28 @@ def test_dark_paint_that_is_lit_keeps_its_own_normals():
     assert angles_between(found.values, truth.values)[28:52, 52:76].max() < 1
 
 
-def test_a_large_image_loses_little_by_the_network_seeing_a_grid(monkeypatch):
-    monkeypatch.setattr(per_pixel, "NETWORK_PIXELS", 2500)
+@pytest.mark.parametrize(("method", "most"), [(NetworkNormals, 1.5), (CellNormals, 2)])
+def test_a_large_image_loses_little_by_the_network_seeing_a_grid(monkeypatch, method, most):
+    monkeypatch.setattr(corrections, "NETWORK_PIXELS", 2500)
     scene = SimulateRelief(size=160).read()
-    assert angle(NetworkNormals().estimate(scene.images, scene.mask), scene) < 1.5
+    assert angle(method().estimate(scene.images, scene.mask), scene) < most
+
+
+def test_the_network_is_asked_between_corrections_only_where_they_disagree():
+    known, found = np.zeros((9, 9), bool), np.zeros((9, 9, 3), np.float32)
+    known[::2, ::2] = True
+    found[::2, ::2, 0] = 0, 0.02, 0.04, 0.5, 0.5
+    guessed, doubtful = corrections._between(found, known)
+    assert guessed[3, :5, 0] == pytest.approx([0, 0.01, 0.02, 0.03, 0.04])
+    np.testing.assert_array_equal(doubtful, np.indices((9, 9))[1] == 5)
+
+
+@pytest.mark.parametrize("method", [NetworkNormals, CellNormals])
+def test_a_mask_that_slips_between_the_grids_points_gets_its_normals(monkeypatch, method):
+    monkeypatch.setattr(corrections, "NETWORK_PIXELS", 20)
+    scene = SimulateRelief(size=48, relief=0).read()
+    line = Mask(np.indices((48, 48))[0] == 24)
+    assert method().estimate(scene.images, line).normals.values[24, :, 2].mean() > 0.99
 
 
 def test_spoilt_images_are_left_out_and_named(caplog):

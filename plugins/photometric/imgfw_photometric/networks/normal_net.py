@@ -20,13 +20,16 @@ def _inputs(images: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
     """The paper's brightness and tiled light, with the least-squares normal and its misfit; and that normal."""
     scenes, count, height, width = images.shape
     relative = levelled(images.flatten(2).transpose(1, 2).flatten(0, 1))[0]
-    tiled = lights.transpose(0, 1).repeat_interleave(height * width, 1)
-    fit = robust_fit(relative, tiled)
+    # One scene's pixels all share their lights, which makes the fit several times as fast.
+    towards = lights.transpose(0, 1).repeat_interleave(height * width if scenes > 1 else 1, 1)
+    fit = robust_fit(relative, towards)
     normals, value = unit(fit), relative * (dot(fit, fit) + 1e-4).rsqrt()
-    misfit = value - dot(normals, tiled).clamp(min=0)
-    planes = (value + 0.05).log(), *(2 * tiled), *normals.expand_as(tiled), 2 * misfit / (misfit.abs() + 0.15)
+    misfit = value - dot(normals, towards).clamp(min=0)
+    planes = torch.broadcast_tensors((value + 0.05).log(), *(2 * towards), *normals, 2 * misfit / (misfit.abs() + 0.15))
     stack = torch.stack(planes, -1).view(scenes, height, width, count, -1).permute(0, 3, 1, 2, 4)
-    return stack.flatten(0, 1).permute(0, 3, 1, 2), normals.view(3, scenes, height, width).transpose(0, 1)
+    # Of one scene, flattening alone would give a view, in an order that convolves half as fast.
+    inputs = stack.flatten(0, 1).contiguous().permute(0, 3, 1, 2)
+    return inputs, normals.view(3, scenes, height, width).transpose(0, 1)
 
 
 class NormalNet(CellNetwork):

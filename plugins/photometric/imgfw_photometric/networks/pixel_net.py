@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from imgfw_photometric.lambertian import levelled, robust_fit, trust, weighted_fit
-from imgfw_photometric.networks.layers import maximum_over_sets
+from imgfw_photometric.networks.layers import maximum_over_sets, mean_over_sets
 from imgfw_photometric.vectors import cross, dot, halfway, unit
 from imgfw_sdk.learning.weights import Network
 
@@ -22,7 +22,7 @@ def _tangents(normals: Tensor) -> tuple[Tensor, Tensor]:
 
 def _pooled(features: Tensor) -> Tensor:
     """The mean and the maximum over the lights, (P, 2C), of (P, L, C)."""
-    return torch.cat([features.mean(1), maximum_over_sets(features)], -1)
+    return torch.cat([mean_over_sets(features), maximum_over_sets(features)], -1)
 
 
 def _some_lights(lights: Tensor, most: int) -> Tensor | slice:
@@ -37,11 +37,9 @@ class Stage(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.enter, self.first, self.second = (
-            nn.Linear(FEATURES, width),
-            nn.Linear(width, width),
-            nn.Linear(width, width),
-        )
+        self.enter = nn.Linear(FEATURES, width)
+        self.first = nn.Linear(width, width)
+        self.second = nn.Linear(width, width)
         self.summary = nn.Sequential(nn.Linear(2 * width, 3 * width), nn.ReLU(), nn.Linear(3 * width, width))
         self.weigh = nn.Linear(width, 1)
         self.decide = nn.Sequential(
@@ -64,9 +62,9 @@ class Stage(nn.Module):
             (value + 0.03).log() - (facing.clamp(min=0) + 0.03).log(),
         ]
         stack = torch.stack([each.expand_as(relative) for each in planes])
-        x = F.relu(self.first(F.relu(self.enter(stack.flatten(1).T), True)), True).view(*relative.shape, -1)
+        x = self.first(self.enter(stack.flatten(1).T).relu_()).relu_().view(*relative.shape, -1)
         summary = self.summary(_pooled(x))
-        x = F.relu(self.second(x) + summary[:, None])
+        x = self.second(x).add_(summary[:, None]).relu_()
         weights = trust(relative) * F.softplus(3 * self.weigh(x)[..., 0].float()) + 1e-4
         forward, sideways, keep = self.decide(torch.cat([_pooled(x), summary], -1)).float().T[..., None]
         fit = weighted_fit(relative, lights, weights)
