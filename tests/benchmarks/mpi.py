@@ -32,10 +32,8 @@ def _baseline(frames):
             smaller = cv2.pyrDown(level)
             band, level = level - cv2.pyrUp(smaller, dstsize=level.shape[1::-1]), smaller
             energy = cv2.GaussianBlur((band * band).sum(2), (0, 0), 2)[..., None]
-            best[depth], energies[depth] = (
-                np.where(energy > energies[depth], band, best[depth]),
-                np.maximum(energy, energies[depth]),
-            )
+            best[depth] = np.where(energy > energies[depth], band, best[depth])
+            energies[depth] = np.maximum(energy, energies[depth])
         base = base + level / len(frames)
     for band in best[::-1]:
         base = cv2.pyrUp(base, dstsize=band.shape[1::-1]) + band
@@ -47,21 +45,16 @@ def _scores(stack, truth, disparity):
     found = FuseByNetwork().estimate(aligned.stack, aligned.alignment)
     images = _baseline(stack.frames), FuseByPyramid().estimate(aligned.stack), found.image
     base, *ours = (psnr(each.linear(), truth.linear(), 15) for each in images)
-    return (
-        base,
-        ours[0] - base,
-        ours[1] - base,
-        ScoreRelativeDisparity().evaluate(found.disparity, disparity).figures["rmse"],
-    )
+    rmse = ScoreRelativeDisparity().evaluate(found.disparity, disparity).figures["rmse"]
+    return base, ours[0] - base, ours[1] - base, rmse
 
 
 def stacks():
     scene = ReadLightField(path=DATA / "lightfield/cotton").read()
     span = float(scene.truth.values.min()), float(scene.truth.values.max())
     clean, rng = MakeFocusStack(span=span, aperture=4).estimate(scene.light_field), np.random.default_rng(0)
-    noisy = replace(
-        clean, frames=ArrayFrames([quantised((each + rng.normal(0, 2, each.shape)) / 255, 8) for each in clean.frames])
-    )
+    noisy_frames = [quantised((each + rng.normal(0, 2, each.shape)) / 255, 8) for each in clean.frames]
+    noisy = replace(clean, frames=ArrayFrames(noisy_frames))
 
     def simulated(seeds, **settings):
         scenes = (SimulateStack(seed=seed, **settings).read() for seed in seeds)
@@ -79,9 +72,8 @@ def stacks():
 def predictions():
     def fitted(name):
         runs = [imgfw.run(EXAMPLES / f"{name}.yaml", set={"scene.seed": seed}) for seed in range(100, 103)]
-        return name, *np.mean(
-            [(each.steps["frame"].figures["psnr"], each.steps["shape"].figures["alpha_iou"]) for each in runs], 0
-        ).tolist()
+        figures = [(each.metrics["frame"]["psnr"], each.metrics["shape"]["alpha_iou"]) for each in runs]
+        return name, *np.mean(figures, 0).tolist()
 
     table("Two planes", ["Example", "PSNR", "Alpha IoU"], map(fitted, ("planes-one-image", "planes-nine-images")))
 
@@ -90,9 +82,8 @@ def predictions():
         run = imgfw.run(EXAMPLES / "left-out-frame.yaml", DATA / "stacks/phone_boxes", set=changes)
         return step, *run.steps["frame"].figures.values()
 
-    table(
-        "A frame left out of phone_boxes", ["Frame", "Predicted, dB", "Neighbours' mean, dB"], map(left_out, (2, 3, 4))
-    )
+    columns = ["Frame", "Predicted, dB", "Neighbours' mean, dB"]
+    table("A frame left out of phone_boxes", columns, map(left_out, (2, 3, 4)))
 
 
 def write_stack(folder, size, count, seed=100):
@@ -122,10 +113,8 @@ def _enfuse(folder):
     fuse = "enfuse --exposure-weight=0 --saturation-weight=0 --contrast-weight=1 --hard-mask -o sharp.tif"
     if shutil.which("enfuse") and shutil.which("align_image_stack"):
         yield "enfuse, with no alignment", *fresh("sh", "-c", f"{fuse} {files}", runs=3)[:2]
-        yield (
-            "align_image_stack, enfuse",
-            *fresh("sh", "-c", f"align_image_stack -m -a a_ {files} && {fuse} a_*", runs=1)[:2],
-        )
+        both = f"align_image_stack -m -a a_ {files} && {fuse} a_*"
+        yield "align_image_stack, enfuse", *fresh("sh", "-c", both, runs=1)[:2]
 
 
 def stacking_speed():
@@ -133,11 +122,8 @@ def stacking_speed():
         folder = Path(scratch)
         truth = write_stack(folder, (3000, 2000), 10)
         rows = [(f"`{recipe}`", *_ours(recipe, folder, truth, 3)) for recipe in ("mpi.sharp", "mpi.stack")]
-        table(
-            "Ten frames of 6 MP",
-            ["Command", "Seconds", "GB", "PSNR"],
-            [*rows, *((*each, "") for each in _enfuse(folder))],
-        )
+        rows += [(*each, "") for each in _enfuse(folder)]
+        table("Ten frames of 6 MP", ["Command", "Seconds", "GB", "PSNR"], rows)
 
 
 def real_stacking_speed():
@@ -145,9 +131,8 @@ def real_stacking_speed():
     folder = DATA / "stacks/phone_boxes"
     rows = [(f"`{recipe}`", *fresh(IMGFW, "run", recipe, folder, runs=3)[:2]) for recipe in ("mpi.sharp", "mpi.stack")]
     if subprocess.run([PEERS, "-c", "import shinestacker"], capture_output=True).returncode == 0:
-        rows.append(
-            ("shinestacker", *fresh(PEERS, Path(__file__).with_name("run_shinestacker.py"), folder, runs=1)[:2])
-        )
+        script = Path(__file__).with_name("run_shinestacker.py")
+        rows.append(("shinestacker", *fresh(PEERS, script, folder, runs=1)[:2]))
     table("phone_boxes, five frames of 6 MP", ["Command", "Seconds", "GB"], [*rows, *_enfuse(folder)])
 
 
@@ -156,8 +141,7 @@ def many_frames():
         for count in (10, 100):
             with tempfile.TemporaryDirectory() as scratch:
                 truth = write_stack(Path(scratch), (6000, 4000), count)
-                yield from (
-                    (count, f"`{recipe}`", *_ours(recipe, scratch, truth, 1)) for recipe in ("mpi.sharp", "mpi.stack")
-                )
+                for recipe in ("mpi.sharp", "mpi.stack"):
+                    yield count, f"`{recipe}`", *_ours(recipe, scratch, truth, 1)
 
     table("Frames of 24 MP", ["Frames", "Recipe", "Seconds", "GB", "PSNR"], rows())

@@ -46,9 +46,8 @@ def _cleared(values: Tensor) -> Tensor:
     """
     planes, clear = _lit(values), (1 - values[:, 3:]).flip(0).cumprod(0).flip(0)
     shares = planes[:, :3] * torch.cat([clear[1:], torch.ones_like(clear[:1])])
-    fine, broad = (
-        F.avg_pool2d(shares.mean(1, keepdim=True), side, 1, side // 2, count_include_pad=False) for side in (3, 7)
-    )
+    greys = shares.mean(1, keepdim=True)
+    fine, broad = (F.avg_pool2d(greys, side, 1, side // 2, count_include_pad=False) for side in (3, 7))
     detail = F.avg_pool2d((fine - broad).abs(), 7, 1, 3)
     # Small holes are closed. An outline lends its detail to the pixels beside it, so near things are cut back too.
     levels = -F.max_pool2d(-F.max_pool2d(detail.argmax(0).float(), 3, 1, 1), 7, 1, 3)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy import fft, special
 
+from imgfw_mpi.layering.rendering import plane_radii
 from imgfw_mpi.lens_settings import f_numbers_of, focus_of
 from imgfw_mpi.types.planes import Planes
 from imgfw_sdk import FocusStack
@@ -36,18 +37,15 @@ def predicted(planes: Planes, focus: float, f_number: float, stack: FocusStack) 
     radians = np.hypot(*np.meshgrid(*(np.arange(n, dtype=np.float32) * (np.pi / n) for n in seen.shape[::-1])))
     settings = [(focus, f_number), *zip(focus_of(stack)[chosen], f_numbers_of(stack)[chosen], strict=True)]
     change, total = np.zeros_like(frames[0]), np.zeros(seen.shape)
-    for position in planes.positions.tolist():
-        radii = np.array(
-            [abs(position - at) * planes.blur_px * planes.f_number / stop for at, stop in settings], np.float32
-        )
-        x = radii[:, None, None] * radians + 1e-3
+    radii = np.array([plane_radii(planes, *each) for each in settings], np.float32)  # (1 + frames, planes)
+    tolerance = DEPTH_ERROR * (np.ptp(planes.positions) or 1)
+    for position, own_radii in zip(planes.positions.tolist(), radii.T, strict=True):
+        x = own_radii[:, None, None] * radians + 1e-3
         discs = (2 * special.j1(x) / x)[..., None]
         sharp = (discs[1:] * spectra).sum(0) / ((discs[1:] ** 2).sum(0) + CAUTION * radians[..., None] ** 2)
         gaps = fft.idctn((spectra - discs[1:] * sharp).mean(3) * -np.expm1(-9 * radians**2), axes=(1, 2))
         misfit = cv2.GaussianBlur((gaps**2).sum(0), (0, 0), 4).astype(float) + 1e-8
-        weight = misfit**-EVIDENCE * np.exp(
-            -(((seen - position) / (DEPTH_ERROR * (np.ptp(planes.positions) or 1))) ** 2) / 2
-        )
+        weight = misfit**-EVIDENCE * np.exp(-(((seen - position) / tolerance) ** 2) / 2)
         own, total = fft.idctn((discs[0] - discs[1 : 1 + count].mean(0)) * sharp, axes=(0, 1)), total + weight
         change += (own - change) * (weight / total)[..., None]
     return frames[:count].mean(0) + change, frames[:count].mean(0)

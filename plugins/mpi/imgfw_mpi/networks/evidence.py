@@ -29,14 +29,18 @@ class Evidence(NamedTuple):
 def _cut(values: FloatArray, box: tuple[int, int, int, int], shrink: int) -> FloatArray:
     top, left, height, width = (each // shrink for each in box)
     part = values[top : top + height, left : left + width]
-    part = np.asarray(
-        cv2.copyMakeBorder(part, 0, height - part.shape[0], 0, width - part.shape[1], cv2.BORDER_REPLICATE)
-    )
+    if part.shape[:2] != (height, width):
+        below, right = height - part.shape[0], width - part.shape[1]
+        part = np.asarray(cv2.copyMakeBorder(part, 0, below, 0, right, cv2.BORDER_REPLICATE))
     return np.asarray(cv2.merge([part] * 3) if values.shape[2:] == (1,) else part)
 
 
 def _limited(values: FloatArray) -> FloatArray:
-    return np.asarray(values / (1 + 0.3 * np.abs(values)))
+    """`values` / (1 + 0.3·|`values`|), in place."""
+    divisor = np.abs(values)
+    divisor *= 0.3
+    divisor += 1
+    return np.divide(values, divisor, out=values)
 
 
 def _peaks(level: Level, box: tuple[int, int, int, int], shrink: int) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -54,9 +58,8 @@ def evidence_of(
     result, coarser = list[Evidence](), None
     for depth in reversed(range(LEVELS)):
         level, shrink = pyramid.levels[depth], 2**depth
-        energy, lowest = (
-            _cut(each, box, shrink)[:: level.every, :: level.every] for each in (level.energy, level.lowest)
-        )
+        some = np.s_[:: level.every, :: level.every]
+        energy, lowest = _cut(level.energy, box, shrink)[some], _cut(level.lowest, box, shrink)[some]
         contrast = np.sqrt(energy) + FAINTEST
         total, place, spread = _peaks(level, box, shrink * level.every)
         around = place if coarser is None else coarser if depth == 0 else doubled(coarser, place.shape)

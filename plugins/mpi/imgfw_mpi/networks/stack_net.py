@@ -4,7 +4,6 @@ It only chooses among what the frames showed: amounts of each level's `changes`,
 So it has no colours of its own to make up, and its depths are as fine as the stack is deep.
 """
 
-import functools
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from imgfw_mpi.networks.evidence import Evidence
+from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.weights import Network
 
 FINEST_FEATURES, FEATURES = 15, 22
@@ -57,8 +57,10 @@ def _larger(values: Tensor) -> Tensor:
 
 
 def _mixed(changes: Tensor, amounts: Tensor) -> Tensor:
-    pairs = zip(changes.split(3, 1), amounts.split(1, 1), strict=False)
-    total: Tensor = functools.reduce(torch.add, (change * amount for change, amount in pairs))
+    (change, amount), *others = zip(changes.split(3, 1), amounts.split(1, 1), strict=False)
+    total: Tensor = change * amount
+    for change, amount in others:
+        total.addcmul_(change, amount)
     return total
 
 
@@ -132,12 +134,8 @@ class StackNet(Network):
 
 def as_tensors(tiles: Sequence[Sequence[Evidence]], device: torch.device) -> list[Tensors]:
     """The evidence of several tiles as one batch on `device`."""
-    return [
-        Tensors(
-            *(
-                torch.from_numpy(np.stack(each)).to(device).float().permute(0, 3, 1, 2)
-                for each in zip(*level, strict=True)
-            )
-        )
-        for level in zip(*tiles, strict=True)
-    ]
+
+    def batch(arrays: Sequence[FloatArray]) -> Tensor:
+        return torch.from_numpy(np.stack(arrays)).to(device).float().permute(0, 3, 1, 2)
+
+    return [Tensors(*map(batch, zip(*level, strict=True))) for level in zip(*tiles, strict=True)]

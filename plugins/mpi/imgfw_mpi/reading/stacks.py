@@ -76,9 +76,8 @@ def read_stack(
             raise InputError(f"{path}: has {len(frames)} frames, but {len(values)} values of {name} were given.")
         is_good = values > 0 if name in ("metres", "distance") else np.isfinite(values) & (values > _LEAST[name])
         if not is_good.all():
-            raise InputError(
-                f"{path}: a value of {name} is not positive. For a rail, give --set sharp.rail_step_mm=STEP."
-            )
+            advice = "" if name == "f_number" else " For a rail, give --set sharp.rail_step_mm=STEP."
+            raise InputError(f"{path}: a value of {name} is not positive.{advice}")
         settings[name] = np.broadcast_to(values, len(frames)).astype(float)
     kind = next((name for name in _FOCUS if name in settings), None)
     focus = None if kind is None else settings[kind] if kind in _LEAST else 1 / settings[kind]

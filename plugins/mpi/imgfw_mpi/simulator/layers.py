@@ -56,9 +56,8 @@ def _painted(rng: np.random.Generator, alpha: FloatArray, softness: float) -> Fl
 def _bold(rng: np.random.Generator, layer: FloatArray) -> FloatArray:
     """`layer` with detail everywhere, without which no method could tell its depth."""
     grain = np.exp(0.3 * smooth_noise(rng, len(layer), 6) + 0.3 * smooth_noise(rng, len(layer), 20))[..., None]
-    return np.dstack(
-        [np.minimum((0.35 * layer[..., :3] + 0.1 * layer[..., 3:]) * grain, layer[..., 3:]), layer[..., 3]]
-    )
+    colour, alpha = layer[..., :3], layer[..., 3:]
+    return np.dstack([np.minimum((0.35 * colour + 0.1 * alpha) * grain, alpha), alpha])
 
 
 def random_layers(rng: np.random.Generator, kind: Kind, size: int, reach: float, softness: float) -> list[Layer]:

@@ -20,25 +20,22 @@ def recorded(rng: np.random.Generator, light: FloatArray, noise: float, bits: in
 
 def compressed(pixels: Array, quality: int) -> Array:
     """8-bit pixels after a trip through JPEG."""
-    return np.asarray(
-        cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
-    )
+    _, data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+
+
+def _warped(light: FloatArray, matrix: FloatArray, method: int) -> FloatArray:
+    return np.asarray(cv2.warpAffine(light, matrix, light.shape[1::-1], flags=method, borderMode=cv2.BORDER_REFLECT))
 
 
 def moved(light: FloatArray, scale: float, shift: FloatArray) -> FloatArray:
     """The image, magnified about its middle as when a lens breathes, and shifted as when a hand shakes."""
     middle = (np.array(light.shape[1::-1]) - 1) / 2
     matrix = np.column_stack([scale * np.eye(2), middle * (1 - scale) + shift])
-    return np.asarray(
-        cv2.warpAffine(light, matrix, light.shape[1::-1], flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
-    )
+    return _warped(light, matrix, cv2.INTER_LANCZOS4)
 
 
 def realigned(light: FloatArray, shift: FloatArray, error: FloatArray) -> FloatArray:
     """The image, shifted by under a pixel, and brought back with an `error` by the alignment's cubic interpolation."""
     back = np.column_stack([np.eye(2), error - shift])
-    return np.asarray(
-        cv2.warpAffine(
-            moved(light, 1, shift), back, light.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
-        )
-    )
+    return _warped(moved(light, 1, shift), back, cv2.INTER_CUBIC)

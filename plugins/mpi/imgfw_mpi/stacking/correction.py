@@ -16,7 +16,7 @@ from imgfw_sdk import FocusStack, Image
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import Tile, infer_each, tiles_of, trained_network
 
-TILE, HALO = 960, 64  # A tile takes about 150 MB, and each core has one.
+TILE, HALO = 960, 32  # A tile takes about 150 MB, and each core has one.
 HALF_SURE = 0.06  # The expected error, as a share of the stack's depth, at which the confidence is a half.
 
 

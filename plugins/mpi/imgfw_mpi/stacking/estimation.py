@@ -16,6 +16,7 @@ from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.pyramids import resized
 
 FARTHEST_M = 1000
+TELLING_STOPS = 2.5  # Over the narrowest aperture: the frame whose blur is measured, if only the aperture varies.
 
 
 def _full_size(half: FloatArray, shape: tuple[int, ...]) -> FloatArray:
@@ -23,23 +24,21 @@ def _full_size(half: FloatArray, shape: tuple[int, ...]) -> FloatArray:
 
 
 def _by_aperture(stack: FocusStack) -> tuple[Image, Disparity, Depth, Confidence]:
-    """The blur between the narrowest aperture and one that is about two stops wider."""
+    """The blur between the narrowest aperture and a wider one."""
     f_numbers = f_numbers_of(stack)
     image, stops = narrowest(stack), 2 * np.log2(f_numbers.max() / f_numbers)
     note("Depth is then distance from the focus, and all of it was taken to lie behind.")
-    radii, confidence = blur_radii(
-        image, stack.frames.image(int(np.where(stops > 0, np.abs(stops - 2.5), np.inf).argmin()))
-    )
-    shares, confidence = (
-        resized(each, stack.frames.shape) for each in smoothed(radii / (radii.max() + 1e-6), confidence, image)
-    )
+    wider = int(np.where(stops > 0, np.abs(stops - TELLING_STOPS), np.inf).argmin())
+    radii, confidence = blur_radii(image, stack.frames.image(wider))
+    small = smoothed(radii / (radii.max() + 1e-6), confidence, image)
+    shares, confidence = (resized(each, stack.frames.shape) for each in small)
     return image, Disparity(-shares, "relative"), Depth(shares, "relative"), Confidence(confidence)
 
 
 def sharp_and_depth(
     stack: FocusStack, alignment: Alignment | None, weights: Path, rail_step_mm: float | None
 ) -> tuple[Image, Disparity, Depth, Confidence]:
-    """The disparity is in the units of the stack's focus, or else goes from 0 to 1."""
+    """The disparity is in the units of the stack's focus, or else from 0 to 1; for apertures alone, from −1 to 0."""
     require_several(stack.frames)
     if varies_only_aperture(stack):
         return _by_aperture(stack)
@@ -49,9 +48,8 @@ def sharp_and_depth(
     focus = telling_frames(stack)
     steps = np.unique(focus[np.isfinite(focus)])
     ranks = np.linspace(0, 1, len(steps))
-    image, places, confidence, log_odds = by_network(
-        stack, np.interp(focus, steps, ranks) + 0 * focus, weights, alignment
-    )
+    frame_places = np.where(np.isnan(focus), np.nan, np.interp(focus, steps, ranks))
+    image, places, confidence, log_odds = by_network(stack, frame_places, weights, alignment)
     if not is_directed(stack):
         growth = float(np.log(alignment.magnifications[-1] / alignment.magnifications[0])) if alignment else 0
         if not is_near_last(log_odds, growth, rail_step_mm is not None):

@@ -12,10 +12,8 @@ def is_near_last(log_odds: float, growth: float, on_a_rail: bool) -> bool:
         # A lens magnifies as it focuses nearer; a camera on a rail magnifies as its focus moves deeper.
         near_last, reason = (growth > 0) != on_a_rail, "judging by how the image grows"
     else:
-        near_last = log_odds > 0
-        reason = (
-            "judging by the outlines of things" if abs(log_odds) > CLEAR_ODDS else "though the images hardly show it"
-        )
+        near_last, is_clear = log_odds > 0, abs(log_odds) > CLEAR_ODDS
+        reason = "judging by the outlines of things" if is_clear else "though the images hardly show it"
     order, other = ("far to near", "near_first") if near_last else ("near to far", "far_first")
     note(f"The frames were taken to go from {order}, {reason}. If not, add --set scene.order={other}.")
     return near_last

@@ -13,6 +13,7 @@ from imgfw_sdk import Confidence, Depth, Disparity, Estimator, FocusStack, Image
 from imgfw_sdk.trial import as_list
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Positions = Annotated[tuple[float, ...], BeforeValidator(as_list), Field(min_length=1, max_length=MOST_PLANES)]
 
 
 class MakePlanes(Estimator):
@@ -47,9 +48,7 @@ class FitPlanes(Estimator):
     """Fit planes to one image or a stack by gradient descent: from noise, or from the planes given."""
 
     count: int = Field(2, ge=1, le=MOST_PLANES, description="How many planes, at even steps over the stack's focus.")
-    positions: (
-        Annotated[tuple[float, ...], BeforeValidator(as_list), Field(min_length=1, max_length=MOST_PLANES)] | None
-    ) = Field(None, description="Or where they lie, in the units of the focus.")
+    positions: Positions | None = Field(None, description="Or where they lie, in the units of the focus.")
     blur_px: float | None = Field(None, gt=0, description="The widest aperture's radius a unit of focus; else fitted.")
     steps: int = Field(600, ge=1, description="Steps of descent.")
     longest_side: int = Field(384, ge=16, description="Larger images are shrunk to this.")
@@ -66,11 +65,8 @@ class FitPlanes(Estimator):
         if not (start or self.positions or np.ptp(focus)):
             raise InputError('The frames have one focus, so the planes need "positions".')
         positions = np.sort(self.positions) if self.positions else np.linspace(focus.min(), focus.max(), self.count)
-        first = (
-            shrunk(start, self.longest_side)
-            if start
-            else noise_planes(stack, positions, self.blur_px, self.longest_side, self.seed)
-        )
+        side = self.longest_side
+        first = shrunk(start, side) if start else noise_planes(stack, positions, self.blur_px, side, self.seed)
         return fitted_planes(stack, first, self.steps, start is None, self.blur_px is None, self.seed)
 
 

@@ -43,20 +43,15 @@ def _example(frames: list[Array], truth: FloatArray, places: FloatArray, is_near
     slope = 0.44 * np.maximum(truth, 0.0031) ** -0.583
     evidence = evidence_of(pyramid, sharp, means, (0, 0, SIDE, SIDE))
     answers = np.dstack([truth - sharp[0], slope, places])
-    return Example(
-        [Evidence(*(each.astype(np.float16) for each in level)) for level in evidence],
-        answers.astype(np.float16),
-        is_near_last,
-    )
+    halves = [Evidence(*(each.astype(np.float16) for each in level)) for level in evidence]
+    return Example(halves, answers.astype(np.float16), is_near_last)
 
 
 def examples_of_scene(seed: tuple[int, ...]) -> list[Example]:
     """Stacks of one scene, at different apertures, exposures and steps of focus."""
     rng = np.random.default_rng(seed)
-    reach, softness = (
-        log_uniform(rng, 2.5, 12),
-        rng.uniform(0.35, 0.6) if rng.random() < 0.65 else rng.uniform(0.6, 1.6),
-    )
+    reach = log_uniform(rng, 2.5, 12)
+    softness = rng.uniform(0.35, 0.6) if rng.random() < 0.65 else rng.uniform(0.6, 1.6)
     margin = 8 * math.ceil(1.25 * reach / 8)
     layers = random_layers(rng, "hairs" if rng.random() < 0.12 else "objects", SIDE + 2 * margin, reach, softness)
     layers = layers[: rng.integers(1, 3)] if rng.random() < 0.3 else layers
@@ -69,13 +64,7 @@ def examples_of_scene(seed: tuple[int, ...]) -> list[Example]:
         places = ((disparity - first) / (last - first)).clip(0, 1)
         for is_near_last in (True, False):
             gain = np.exp(rng.normal(0, 0.55) + rng.normal(0, 0.15, 3)).astype(np.float32)
-            examples.append(
-                _example(
-                    _frames(rng, [gain * each for each in lights], inner),
-                    (gain * truth).clip(0, 1),
-                    places,
-                    is_near_last,
-                )
-            )
+            frames = _frames(rng, [gain * each for each in lights], inner)
+            examples.append(_example(frames, (gain * truth).clip(0, 1), places, is_near_last))
             lights, places = lights[::-1], 1 - places
     return examples

@@ -1,4 +1,4 @@
-"""Training of the network."""
+"""The network's loss and validation, and the run that trains it."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -68,9 +68,8 @@ class Alignment(Data):
     def read(cls, path: Path | str) -> Self:
         """An alignment that `save` wrote."""
         file = read_stored(_File, Path(path))
-        names, maps, bends, gains = zip(
-            *((each.name, each.map, each.bend, each.gains) for each in file.frames), strict=True
-        )
+        rows = [(each.name, each.map, each.bend, each.gains) for each in file.frames]
+        names, maps, bends, gains = zip(*rows, strict=True)
         if file.reference not in names or len(set(map(len, gains))) > 1:
             raise InputError(f"{path}: its reference is not among its frames, or their gains differ in number.")
         return cls(names, file.reference, file.region, np.array(maps), np.array(bends), np.array(gains))
@@ -80,9 +79,8 @@ class Alignment(Data):
         extension_for(self, path)
         rows = zip(self.names, self.maps.tolist(), self.bends.tolist(), self.gains.tolist(), strict=True)
         frames = [_Frame(name=name, map=matrix, bend=bend, gains=gains) for name, matrix, bend, gains in rows]
-        Path(path).write_text(
-            _File(reference=self.reference, region=self.region, frames=frames).model_dump_json(indent=1), "utf-8"
-        )
+        file = _File(reference=self.reference, region=self.region, frames=frames)
+        Path(path).write_text(file.model_dump_json(indent=1), "utf-8")
 
     def view(self) -> list[Panel]:
         """The outline of each frame, in the reference's geometry."""
