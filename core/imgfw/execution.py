@@ -31,9 +31,7 @@ class Outcome:
 
 
 def _perform(node: Node, inputs: dict[str, Any], cache: Cache | None, key: str | None) -> Outcome:
-    if cache is None or key is None or isinstance(node.step, Capture):
-        cache, key = None, ""
-    if cache and (stored := cache.get(key)):
+    if cache and key and (stored := cache.get(key)):
         return Outcome("cached", *stored)
     with collected_notes() as notes:
         outputs = call(node.step, inputs)
@@ -41,7 +39,7 @@ def _perform(node: Node, inputs: dict[str, Any], cache: Cache | None, key: str |
         raise InputError(
             f"{node.use} reads only whole folders. Put the images in a folder of their own, and give that."
         )
-    if cache:
+    if cache and key:
         cache.put(key, (outputs, notes))
     return Outcome("ran", outputs, notes)
 
@@ -63,7 +61,8 @@ def execute(
             continue
         registry.notify("imgfw_step_started", name=name, step=node.step)
         began = time.perf_counter()
-        outcomes[name] = _perform(node, dict.fromkeys(ports) | given, cache, keys[name])
+        key = None if isinstance(node.step, Capture) else keys[name]
+        outcomes[name] = _perform(node, dict.fromkeys(ports) | given, cache, key)
         outcomes[name].seconds = time.perf_counter() - began
         registry.notify("imgfw_step_finished", name=name, step=node.step, seconds=outcomes[name].seconds)
     return outcomes

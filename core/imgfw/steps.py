@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -18,6 +19,10 @@ class Step(BaseModel):
     method_name: ClassVar[str]
     cacheable: ClassVar[bool] = True
     """False for a step whose result is not decided by its parameters and inputs, as with hardware."""
+
+    def further_files(self) -> list[Path]:
+        """Files that the step reads outside its parameters' paths, so that the cache sees them change."""
+        return []
 
 
 class Capture(Step):
@@ -76,7 +81,7 @@ def call(step: Step, inputs: dict[str, Any]) -> dict[str, Any]:
     """Run a step, and give its results by port."""
     method, ports = _method(type(step)), outputs_of(type(step))
     result = method(step, **inputs)
-    outputs = {name: getattr(result, name) if returns_several(method) else result for name in ports}
+    outputs = {name: getattr(result, name, result) if returns_several(method) else result for name in ports}
     for name, port in ports.items():
         if not port.holds(outputs[name]):
             given = type(outputs[name]).__name__

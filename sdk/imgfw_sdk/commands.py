@@ -51,7 +51,8 @@ def training_command(
             chosen = settings(**values)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(": ".join([*(option_name(str(each)) for each in first["loc"]), first["msg"]])) from error
+            options, cause = map(option_name, map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+            raise InputError(": ".join([*options, cause])) from error
         with use_device(device):
             train(chosen, output, resume)
         click.echo(f"Wrote {output}")

@@ -72,6 +72,16 @@ def test_a_rerun_does_only_what_is_missing_or_changed(toy_inputs):
     assert statuses(imgfw.run_batch("b.yaml", ["a.txt"], "out", set={"second.factor": 3}, cache=False)) == ["done"]
 
 
+def test_a_later_batch_does_not_replace_the_result_of_a_namesake(toy_inputs):
+    monday, tuesday = toy_inputs({"monday/cup.txt": 1, "tuesday/cup.txt": 2})
+    imgfw.run_batch("b.yaml", [monday], "out")
+    with pytest.raises(InputError, match="holds the result of"):
+        imgfw.run_batch("b.yaml", [tuesday], "out")
+    assert Path("out/cup/result.txt").read_text() == "2.0"
+    Path("monday").rename("moved")
+    assert statuses(imgfw.run_batch("b.yaml", ["moved/cup.txt"], "out")) == ["done"]
+
+
 def test_a_step_that_opts_out_of_the_cache_always_runs(toy_inputs):
     for _ in range(2):
         batch = imgfw.run_batch("b.yaml", toy_inputs({"a.txt": 1}), "out", set={"second.use": "toy.dial"})

@@ -1,16 +1,18 @@
 """The runs that a batch consists of. All that is wrong with the batch as a whole is refused here."""
 
 import itertools
+import json
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from imgfw.batch.naming import input_names, variant_names
 from imgfw.batch.results import Row
 from imgfw.batch.summary import COMPARISON, PLOT, SUMMARY
 from imgfw.errors import InputError
-from imgfw.fingerprints import BATCH_INDEX, BATCH_RECORD, is_result_folder
+from imgfw.fingerprints import BATCH_INDEX, BATCH_RECORD, RECORD, is_result_folder
 from imgfw.pipeline.checker import Checker, find_pipeline
 from imgfw.pipeline.plan import Plan
 from imgfw.registry import installed_plugins
@@ -47,6 +49,16 @@ def _named(inputs: Iterable[Input], output: Path) -> dict[str, list[str | Path]]
     given = {key: each for key, each in given.items() if not (is_result and key[0] == home)}
     names = input_names(list(map(_place, given.values())), (*OWN_FILES, BATCH_RECORD))
     return dict(zip(names, given.values(), strict=True))
+
+
+def _check_unclaimed(row: Row) -> None:
+    """The user did not choose a run's folder, so it must not hold what an earlier batch made of a namesake."""
+    others = []
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        earlier = [Path(each).resolve(True) for each in json.loads((row.folder / RECORD).read_bytes())["inputs"]]
+        others = [] if any(each.is_relative_to(_place(row.input).resolve()) for each in earlier) else earlier
+    if others:
+        raise InputError(f"{row.folder}: holds the result of {others[0]}. Give both inputs, or another output folder.")
 
 
 class Schedule:
@@ -93,8 +105,9 @@ class Schedule:
     def _check_apart(self, output: Path) -> None:
         root = output.resolve()
         inputs = {each for each in map(Path.resolve, self.inputs) if each.is_relative_to(root)}
-        for folder in (root / row.name for row in self.rows):
-            if clash := inputs.intersection((folder, *folder.parents)):
+        for row in self.rows:
+            _check_unclaimed(row)
+            if clash := inputs.intersection((root / row.name, *(root / row.name).parents)):
                 raise InputError(f"{clash.pop()}: is input, which is never changed. Choose another output folder.")
 
     def _affected(self, plan: Plan) -> list[str]:

@@ -30,8 +30,8 @@ def _finished(rows: list[Row], job_of: Callable[[Row], Job], pool: Pool) -> Iter
             for future in wait(waiting, return_when=FIRST_COMPLETED).done:
                 try:
                     yield future.result()
-                except Exception as error:  # A cluster gave the job up.
-                    yield waiting[future].stopped_by(error)
+                except Exception as error:
+                    yield waiting[future].stopped_by(OSError(f"The cluster gave the job up, or is gone: {error!r}"))
                 del waiting[future]
 
 

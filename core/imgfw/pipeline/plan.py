@@ -25,9 +25,9 @@ class Link(NamedTuple):
 
 
 def paths_in(value: object) -> list[Path]:
-    """Every path in a step's parameters, however nested."""
+    """Every path in a step's parameters, however nested, and its further files."""
     if isinstance(value, BaseModel):
-        value = dict(value)
+        value = [dict(value), value.further_files() if isinstance(value, Step) else []]
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple | set | frozenset):
@@ -60,9 +60,8 @@ class Target:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        # Case is ignored, as some disks ignore it.
         name = re.escape(self.name.removesuffix("/")).replace(re.escape(INDEX), r"\d+")
-        return re.compile(f"{name}(?P<below>/.*)?", re.IGNORECASE)
+        return re.compile(f"{name}(?P<below>/.*)?", re.IGNORECASE)  # Some disks ignore case.
 
     def covers(self, file: str) -> bool:
         """Whether this target could write `file`."""

@@ -69,13 +69,13 @@ def read_header(path: Path) -> Header:
 def read_page(path: Path, page: int) -> Array:
     """The stored pixels."""
     data = path.read_bytes()
-    if not data.startswith(PNG_SIGNATURE):
+    if not data.startswith(PNG_SIGNATURE):  # OpenCV would take a broken JPEG stream without an error.
         image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
         return np.array(image.convert("RGB") if image.mode == "CMYK" else image)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise ValueError("its pixels are damaged")
-    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)
 
 
 def read_rgba(path: Path) -> Array:
@@ -83,7 +83,7 @@ def read_rgba(path: Path) -> Array:
     pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise InputError(f"{path}: its pixels are damaged.")
-    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_BGRA2RGBA)
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_BGRA2RGBA, pixels)
 
 
 def _chunk(name: bytes, body: bytes) -> bytes:

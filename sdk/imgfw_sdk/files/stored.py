@@ -30,7 +30,8 @@ def read_stored(kind: type[S], path: Path) -> S:
             return kind.model_validate(contents)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, first['loc'])) or 'the file'}: {first['msg']}.") from error
+        place, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise InputError(": ".join(filter(None, (str(path), place, cause))) + ".") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not a readable JSON file ({error}).") from error
     raise InputError(f"{path}: format {version} is from a later imgfw. Upgrade imgfw.")

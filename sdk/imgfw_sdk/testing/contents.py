@@ -20,7 +20,7 @@ def _leaves(value: object, place: str) -> Iterator[tuple[str, Array]]:
     if isinstance(value, dict | list | tuple):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(each, f"{place}.{key}".lstrip("."))
-    elif isinstance(value, np.ndarray | np.generic | int | float | str | bytes | None):
+    elif hasattr(value, "__array__") or isinstance(value, int | float | str | bytes | None):
         yield place, np.array(value)
 
 
