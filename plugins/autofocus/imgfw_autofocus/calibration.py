@@ -8,14 +8,19 @@ from scipy.optimize import least_squares
 from imgfw_autofocus.field import USUAL_GAIN, evaluated, field_of
 from imgfw_autofocus.mapping.estimation import network_cells
 from imgfw_autofocus.reading.pairs import Sensor, read_pair
-from imgfw_autofocus.types.profile import THE_49, DeviceProfile
+from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.views import working_views
 from imgfw_autofocus.weights import shipped_weights
-from imgfw_sdk import InputError, progress
+from imgfw_sdk import InputError, note, progress
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.files.tables import read_table
 
-COLUMNS = {"pair": "pair|folder|file|name|path", "lens": "lens|position|code", "distance": "dist|depth"}
+COLUMNS = {
+    "pair": "pair|folder|file|name|path",
+    "lens": "lens|position|code|dac|motor|vcm|step",
+    "distance": "dist|depth",
+}
+FARTHEST_M = 100  # For the nearest target.
 SURE = 0.5
 LEAST_SURE_SHARE = 0.05
 WORST_MISFIT = 0.15  # The median error of the fit, and of each pair, over the range of the disparities.
@@ -31,6 +36,13 @@ def _targets(listing: Path) -> tuple[list[Path], FloatArray, FloatArray]:
         raise InputError(f'{listing}: the distances have no unit. Head their column "distance_m" or "distance_mm".')
     if not (metres > 0).all():
         raise InputError(f"{listing}: each distance must be above zero.")
+    if metres.min() > FARTHEST_M:
+        raise InputError(f"{listing}: the nearest target is {metres.min():g} m away. Check the distances' unit.")
+    if blank := next((row for row, name in zip(table.rows, table.texts("pair"), strict=True) if not name), None):
+        raise InputError(f"{listing}:{blank.line}: names no pair.")
+    others = [each for index, each in enumerate(table.headings) if each and index not in table.columns.values()]
+    if others and "lens" not in table.columns:
+        note(f'{listing}: passed over {", ".join(others)}. With no column "lens", the lens is taken not to have moved.')
     lens = table.numbers("lens") if "lens" in table.columns and any(table.texts("lens")) else np.zeros(len(metres))
     if np.linalg.matrix_rank(np.column_stack([1 / metres, lens, np.ones(len(lens))])) < 2 + bool(np.ptp(lens)):
         raise InputError(f"{listing}: needs two distances at one lens position, and a third pair if the lens moves.")
@@ -64,6 +76,8 @@ def calibrated(
     Focus is taken to be linear in the lens's position over its `travel`, by default the range that was used.
     """
     paths, dioptres, lens = _targets(listing)
+    if travel and not np.ptp(lens):
+        raise InputError(f"--travel needs pairs at two lens positions, but {listing} has one.")
     samples, sizes, places = [], set(), (lens - lens.min()) / (np.ptp(lens) or 1)
     for index, path in enumerate(progress(paths, "Measuring pairs")):
         pair, sensor = read_pair(path, sensor, None, None if index else white_sheet)
@@ -81,6 +95,8 @@ def calibrated(
     worst = max(abs(np.median(each)) for each in np.split(errors, np.cumsum([each.shape[1] for each in samples[:-1]])))
     if not max(misfit, worst) < WORST_MISFIT * np.ptp(np.percentile(measured[2], (5, 95))) or gain.min() <= 0:
         raise InputError(f"{listing}: no lens fits these distances. Check them, and that each target fills the frame.")
+    if found[0] < 0:
+        note("Far things have negative disparity: this device's views are the other way round, or the distances are.")
     ends = np.array(travel or (lens.min(), lens.max()))
     table = np.column_stack([ends, found[6] + found[7] * (ends - lens.min()) / (np.ptp(lens) or 1)])
     profile = DeviceProfile(
@@ -88,7 +104,7 @@ def calibrated(
         split=sensor.split,
         gain=found[:4].tolist(),
         curvature=(0, found[4], 0, found[5]),
-        lens=table.tolist() if np.ptp(lens) else THE_49,
+        lens=table.tolist() if np.ptp(lens) else None,
         focus=None if np.ptp(lens) else found[6],
         black_level=sensor.black_level,
         white_level=sensor.white_level,

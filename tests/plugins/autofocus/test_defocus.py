@@ -121,6 +121,9 @@ def test_a_calibration_that_cannot_be_right_is_refused(listed, imgfw_command):
         "pair,distance_m\np0,0.2\np0,0.2": "two distances",
         "pair,distance\np0,0.2\np1,0.8": "no unit",
         "pair,distance_m\np0,0.2\np1,0": "above zero",
+        "pair,distance_m\np0,200\np1,800": "Check the distances' unit",
+        "pair,distance_m\np0,0.2\n,0.8": "targets.csv:3: names no pair",
+        "pair,distance_m,DAC\np0,0.2,300\np1,0.8,500": "a third pair if the lens moves",
         "pair,distance_m\np0,0.2\np9,0.8": "no such file",
         "pair,distance_m\np0,0.4\np1,0.8\np2,0.2": "no lens fits",
     }
@@ -128,3 +131,13 @@ def test_a_calibration_that_cannot_be_right_is_refused(listed, imgfw_command):
         Path("targets.csv").write_text(text)
         done = imgfw_command("autofocus", "calibrate", "targets.csv")
         assert (done.exit_code, cause in done.output) == (2, True), done.output
+
+
+def test_a_lens_that_was_not_moved_has_a_depth_but_no_positions(listed, imgfw_command):
+    listed((0.2, 10), (0.8, 10))
+    assert "two lens positions" in imgfw_command("autofocus", "calibrate", "targets.csv", "--travel", 0, 9).output
+    assert imgfw_command("autofocus", "calibrate", "targets.csv").exit_code == 0
+    advice = imgfw.run("autofocus.focus", "p0", set={"scene.profile": "device.json"})["focus.focus"].advice
+    assert (advice.position, advice.distance_m) == (None, pytest.approx(0.2, rel=0.07))
+    with pytest.raises(InputError, match="knows no lens positions"):
+        imgfw.run("autofocus.defocus", "p0", set={"scene.profile": "device.json", "depth.position": 10})

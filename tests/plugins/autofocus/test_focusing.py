@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import imgfw
 from imgfw_autofocus import DecideFocus, RunLoop, ScoreByLight, ScoreHunting, SimulateCamera, TakePair
 from imgfw_autofocus.focusing.contrast import search
 from imgfw_autofocus.focusing.loop import Loop
+from imgfw_autofocus.focusing.methods import method_named
 from imgfw_autofocus.focusing.studies import papers_scores, reversals
 from imgfw_autofocus.lens import DIOPTRES, dioptres_at
 from imgfw_autofocus.simulator.devices import Device
+from imgfw_autofocus.weights import shipped_weights
 from imgfw_sdk import ArrayFrames, DualPixelPair, InputError
 
 SIZE = 768, 512
@@ -56,6 +59,7 @@ def test_one_look_at_nothing_or_at_lines_along_the_split_is_not_trusted(target, 
     shot = TakePair(position=30).estimate(target(2, light=light))
     advice = DecideFocus().estimate(shot.pair, shot.profile).focus.advice
     assert (advice.direction, advice.confidence < 0.4) == ("unknown", True)
+    assert advice.move_dioptres is advice.position is advice.distance_m is None
 
 
 @pytest.mark.parametrize("start", [0, 20, 48])
@@ -130,3 +134,22 @@ def test_a_corners_distance_allows_for_the_curved_field(target):
     shot = TakePair(position=10).estimate(target(2, SIZE, device=Device(curvature=1)))
     advice = DecideFocus(region=(0, 0, 128, 128)).estimate(shot.pair, shot.profile).focus.advice
     assert advice.distance_m == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "start"), [(lambda views: (views[1], views[0]), 0), (np.zeros_like, 0), (np.zeros_like, 24)]
+)
+def test_a_camera_with_swapped_or_black_views_is_never_said_to_be_focused(target, spoilt, start):
+    real = target(DIOPTRES[33], SIZE).open()
+    camera = SimpleNamespace(profile=real.profile, move=real.move, look=lambda region: spoilt(real.look(region)))
+    end = Loop(camera, start).until_settled()[-1]
+    assert (end.state, end.position) == ("failed", pytest.approx(start))
+
+
+@pytest.mark.parametrize(
+    ("name", "weights", "cause"),
+    [("ZNCC", None, "no method"), ("zncc", "region", "takes no weights"), ("mobilenet", "mcunet", "is for the method")],
+)
+def test_a_method_and_its_weights_must_fit(name, weights, cause):
+    with pytest.raises(InputError, match=cause):
+        method_named(name, weights and shipped_weights(weights))

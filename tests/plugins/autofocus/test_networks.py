@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,16 @@ def test_recorded_sweeps_are_a_camera_that_can_be_scored_and_driven(sweeps):
         ScoreSweeps(methods=["zncc"], patches=1).evaluate(ReadSweeps(path=sweeps / "raw_up_left_pd/b").read())
     with pytest.raises(InputError, match="no Learning to Autofocus folder"):
         ReadSweeps(path="out").read()
+
+
+def test_a_blank_sweep_has_no_say_in_the_gain(sweeps, dump):
+    shutil.copytree(sweeps, "data")
+    for position in (0, 48):
+        files = sorted(Path("data").glob(f"raw_up_*/a/{position}/*.png"))
+        dump(np.random.default_rng(position).normal(0.2, 0.003, (2, 256, 192)), *files)
+    assert ReadSweeps(path="data").read().profile.gain[0] == pytest.approx(1, abs=0.2)
+    with pytest.raises(InputError, match="Give a device profile"):
+        ReadSweeps(path="data/raw_up_left_pd/a").read()
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,8 @@ def test_a_phones_pgm_dump_gets_square_pixels_and_loses_its_black_level():
 def test_the_black_level_comes_from_the_data(black, white, exposure):
     Path("pair").mkdir()
     light = exposure * np.linspace(0, 0.9, 64 * 80).reshape(64, 80) ** 2
-    for side in "lr":
-        Image(np.uint16(np.rint(black + (white - black) * light)), "linear").save(f"pair/{side}.png")
+    for side, view in zip("lr", (light, light[:, ::-1]), strict=True):
+        Image(np.uint16(np.rint(black + (white - black) * view)), "linear").save(f"pair/{side}.png")
     np.testing.assert_allclose(read("pair")[0], light, atol=1e-3)
 
 
@@ -93,6 +94,9 @@ def test_a_white_sheet_undoes_the_shading(target, dump):
     even = read(dump(wall), white_sheet=dump(sheet, "sheet/l.png", "sheet/r.png"))[:, 8:-8, 8:-8]
     assert np.ptp(read("pair")) > 0.6 * even.mean()
     assert np.ptp(even) < 0.06 * even.mean()
+    tiles = 1 + np.arange(384)[:, None] // 24 % 2
+    with pytest.raises(InputError, match="shows a pattern"):
+        read("pair", white_sheet=dump(np.array(list(wall)) * tiles, "tiles/l.png", "tiles/r.png"))
 
 
 def test_bad_pairs_are_refused_by_their_cause(views, dump):
@@ -101,6 +105,7 @@ def test_bad_pairs_are_refused_by_their_cause(views, dump):
     dump(views, "unnamed/1.png", "unnamed/2.png")
     dump([views[0], views[1, :100]], "uneven/l.png", "uneven/r.png")
     dump(views[:, :8, :8], "tiny/l.png", "tiny/r.png")
+    dump(views[[0, 0]], "same/l.png", "same/r.png")
     Path("holes").mkdir()
     for side in "lr":
         Image(np.where(np.arange(384) != 190, views[0], np.nan), "linear").save(f"holes/{side}.tif")
@@ -110,6 +115,7 @@ def test_bad_pairs_are_refused_by_their_cause(views, dump):
         "uneven": "but the others",
         "tiny": "pixels a side",
         "holes": "NaN",
+        "same": "same picture",
     }
     for folder, cause in causes.items():
         for recipe in ("autofocus.defocus", "autofocus.focus"):
@@ -117,11 +123,38 @@ def test_bad_pairs_are_refused_by_their_cause(views, dump):
                 imgfw.run(recipe, folder)
 
 
-def test_a_change_to_the_other_view_is_never_hidden_by_the_cache(views, dump):
-    first = imgfw.run("autofocus.defocus", dump(views) / "l.png")["defocus.defocus"].values
-    second = imgfw.run("autofocus.defocus", dump([views[0], views[0]]) / "l.png")["defocus.defocus"].values
-    assert np.median(np.abs(second)) < 0.1 < np.median(np.abs(first))
-    assert [imgfw.run("autofocus.defocus", "pair").steps["defocus"].status for _ in range(2)] == ["ran", "cached"]
+def test_the_cache_sees_a_change_to_the_other_view_of_the_pair_and_of_the_white_sheet(views, dump):
+    def status():
+        return imgfw.run("autofocus.defocus", "pair/l.png", set=changes).steps["defocus"].status
+
+    changes, sheet = {"defocus.use": "autofocus.zncc", "scene.white_sheet": "sheet/l.png"}, np.ones_like(views[0])
+    dump(views), dump([0.5 * sheet, 0.6 * sheet], "sheet/l.png", "sheet/r.png")
+    assert [status(), status()] == ["ran", "cached"]
+    dump([views[0], 0.9 * views[1]])
+    assert status() == "ran"
+    dump([0.5 * sheet, 0.7 * sheet], "sheet/l.png", "sheet/r.png")
+    assert status() == "ran"
+
+
+@pytest.mark.parametrize("pattern", ["pairs/{}_door_{}.png", "scene_{}/{}.png"])
+def test_a_subject_that_is_named_for_a_side_keeps_its_own_views(views, dump, pattern):
+    for subject, light in (("left", 1), ("right", 0.5)):
+        dump(light * views, pattern.format(subject, "L"), pattern.format(subject, "R"))
+    for (subject, light), side in itertools.product((("left", 1), ("right", 0.5)), "LR"):
+        np.testing.assert_allclose(read(pattern.format(subject, side)), light * views, atol=1e-4)
+
+
+@pytest.mark.parametrize(("turns", "swap"), [(-1, False), (1, True), (2, True)])
+def test_a_pair_that_was_turned_gives_its_true_depth_or_asks_which_way(target, dump, turns, swap):
+    shot = TakePair(position=20).estimate(target(2))
+    shot.profile.save("device.json")
+    dump([np.rot90(each, turns) for each in shot.pair.frames])
+    changes = {"scene.profile": "device.json"}
+    depth = imgfw.run("autofocus.defocus", "pair", set=changes | {"scene.swap_views": swap})["depth.depth"]
+    assert np.median(depth.values) == pytest.approx(0.5, rel=0.1)
+    if turns != 2:
+        with pytest.raises(InputError, match="swap_views"):
+            imgfw.run("autofocus.defocus", "pair", set=changes)
 
 
 def test_a_profile_of_the_first_format_opens_whole():
@@ -148,6 +181,7 @@ def test_a_profile_of_the_first_format_opens_whole():
         ('"gain": [1, 0, 0, 0], "lens": [[0, 1], [1, 3], [2, 2]]', "steadily"),
         ('"gain": [1, 0, 0, 0], "shading": [[[1, 1]], [[1]]]', "equally long"),
         ('"gain": [1, 0, 0, 0], "shading": [[], []]', "shading"),
+        ('"gain": [1, 0, 0, 0], "shading": [[[]], [[]]]', "device.json: the rows of the shading"),
     ],
 )
 def test_a_broken_profile_is_refused_by_its_cause(text, cause):

@@ -9,7 +9,7 @@ from imgfw_autofocus.field import evaluated, field_of
 from imgfw_autofocus.lens import PATCH, STEP
 from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.types.rigs import Region
-from imgfw_autofocus.views import shrinking, shrunk, turned
+from imgfw_autofocus.views import require_finite, shrinking, shrunk, turned
 from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
 
@@ -56,6 +56,8 @@ class Aim:
 
     def patches(self, views: FloatArray) -> FloatArray:
         """(N, 2, PATCH, PATCH), with the split along x, from the (2, height, width) that the camera gave."""
+        views = np.asarray(views, np.float32)
+        require_finite(views)
         if views.shape != (2, self.region.height, self.region.width):
             raise ValueError(f"The camera gave {views.shape} for {self.region}, not (2, height, width).")
         small = views if self._factor == 1 else np.stack([shrunk(each, self._factor) for each in views])

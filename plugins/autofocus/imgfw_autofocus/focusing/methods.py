@@ -1,7 +1,7 @@
 """The methods that judge defocus from one look."""
 
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, get_args
 
 import cv2
 import numpy as np
@@ -13,7 +13,9 @@ from imgfw_autofocus.mapping.matching import matched
 from imgfw_autofocus.networks.answers import disparity_and_error
 from imgfw_autofocus.networks.position_net import PositionNet, likeliest
 from imgfw_autofocus.networks.region_net import RegionNet
+from imgfw_autofocus.types.focus import OneLook
 from imgfw_autofocus.weights import shipped_weights
+from imgfw_sdk import InputError
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.learning.inference import trained_network
 
@@ -85,17 +87,24 @@ def _papers(network: PositionNet) -> Method:
 
 def method_named(name: str, weights: Path | None = None) -> Method:
     """The default "network", "zncc", or one of the paper's networks. `weights` replace the shipped ones."""
+    if name not in get_args(OneLook):
+        raise InputError(f'There is no method "{name}". The methods are {", ".join(get_args(OneLook))}.')
     if name == "zncc":
+        if weights:
+            raise InputError(f'{weights}: the method "zncc" takes no weights.')
         return _zncc
     if name == "network":
         return _default(trained_network(RegionNet, weights or shipped_weights("region")))
-    return _papers(trained_network(PositionNet, weights or shipped_weights(name)))
+    network = trained_network(PositionNet, weights or shipped_weights(name))
+    if not name.startswith(backbone := network.config["backbone"]):
+        raise InputError(f'{weights}: is for the method "{backbone}", not "{name}".')
+    return _papers(network)
 
 
 def _is_ruled(patch: FloatArray) -> bool:
-    """Whether a patch holds only lines along the split, which look the same in both views at any focus."""
+    """Whether a patch is flat or holds only lines along the split, which look the same in both views at any focus."""
     small = cv2.resize(patch[0], None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    return bool(cv2.norm(small[:, 1:], small[:, :-1]) < RULED * cv2.norm(small[1:], small[:-1]))
+    return bool(cv2.norm(small[:, 1:], small[:, :-1]) <= RULED * cv2.norm(small[1:], small[:-1]))
 
 
 def verdict(method: Method, views: FloatArray, aim: Aim, focus: float) -> Verdict:

@@ -11,7 +11,7 @@ from imgfw_autofocus.field import USUAL_GAIN, Terms, field_of, relative_gain
 from imgfw_autofocus.mapping.edges import enlarged_along_edges, has_detail
 from imgfw_autofocus.mapping.matching import matched
 from imgfw_autofocus.views import turned, working_views
-from imgfw_sdk import DualPixelPair, InputError
+from imgfw_sdk import DualPixelPair, InputError, note
 from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.pyramids import resized
 
@@ -63,4 +63,6 @@ def defocus_map(
     defocus, confidence, left, right = (turned(each, pair.axis) for each in (evened, cells.confidence, *views))
     guide = left + right
     fine, confidence = enlarged_along_edges(factor * defocus, guide), confidence * has_detail(guide, confidence.shape)
+    if confidence.max() < 0.5:
+        note("Nothing in the pair has texture across the split, so the whole map is a guess.")
     return fine if factor == 1 else resized(fine, shape), resized(confidence, shape)

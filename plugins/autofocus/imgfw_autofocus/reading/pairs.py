@@ -13,11 +13,13 @@ from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.views import grey_light, shrinking, shrunk
 from imgfw_sdk import ArrayFrames, DualPixelPair, FileFrames, Image, InputError, in_threads
 from imgfw_sdk.arrays import FloatArray
+from imgfw_sdk.files.header import Header
 from imgfw_sdk.files.images import read_header
 from imgfw_sdk.pyramids import resized
 
 SHADING_CELLS = 32  # Along the long side.
 DARKEST_SHADING = 0.02
+ROUGHEST_SHADING = 0.02  # The mean bend of its logarithm, from cell to cell.
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Sensor:
     white_level: float | None = None
     split: Literal["x", "y"] | None = None
     shading: FloatArray | None = None
+    swap_views: bool | None = None
 
 
 def _with_square_pixels(image: Image) -> Image:
@@ -67,10 +70,31 @@ def _completed(sensor: Sensor, profile: DeviceProfile, is_dump: bool) -> Sensor:
     return replace(sensor, **{name: value for name, value in known.items() if getattr(sensor, name) is None})
 
 
-def _is_turned_over(file: Path, axis: Literal["x", "y"]) -> bool:
+def _is_turned_over(header: Header, axis: Literal["x", "y"]) -> bool:
     """Whether setting the picture upright, by its EXIF, reversed the axis of the split."""
-    corners = read_header(file).upright(np.arange(4).reshape(2, 2))
+    corners = header.upright(np.arange(4).reshape(2, 2))
     return bool(corners[0, 0] > (corners[0, 1] if axis == "x" else corners[1, 0]))
+
+
+def _fitted_profile(profile: DeviceProfile, header: Header, size: tuple[int, int], swap: bool | None) -> DeviceProfile:
+    """For frames of `size`, which may have been turned by their EXIF or before they were stored."""
+    fitted = profile.for_size(size)
+    if swap is None and fitted.split != profile.split and header.orientation == 1:
+        raise InputError(
+            "The pair is turned a quarter from the device profile's frames, and near and far depend on which way. "
+            'Set the parameter "swap_views" to false if it was turned clockwise from landscape, or else to true.'
+        )
+    return fitted.model_copy(update={"shading": None}) if swap or header.orientation != 1 else fitted
+
+
+def _views(files: tuple[Path, Path]) -> list[Image]:
+    frames = FileFrames(files)
+    if len(frames) != 2:
+        raise InputError(f"{files[0]}: holds several images, where one view is needed.")
+    left, right = in_threads(frames.image, range(2), "Reading the pair")
+    if np.array_equal(left.pixels, right.pixels):
+        raise InputError(f"{files[0]} and {files[1].name} hold the same picture, so they show no defocus.")
+    return [_with_square_pixels(left), _with_square_pixels(right)]
 
 
 def read_pair(
@@ -78,19 +102,16 @@ def read_pair(
 ) -> tuple[DualPixelPair, Sensor]:
     """The pair at `path`, and all that is then known of its sensor. `sensor` overrules `profile`."""
     files = pair_files(path)
-    frames = FileFrames(files)
-    if len(frames) != 2:
-        raise InputError(f"{files[0]}: holds several images, where one view is needed.")
-    images = [_with_square_pixels(each) for each in in_threads(frames.image, range(2), "Reading the pair")]
+    images, header = _views(files), read_header(files[0])
     shape = images[0].pixels.shape[:2]
     if profile:
-        profile = profile.for_size((shape[1], shape[0]))
+        profile = _fitted_profile(profile, header, (shape[1], shape[0]), sensor.swap_views)
         sensor = _completed(sensor, profile, _is_dump(images[0]))
     images, sensor = _levelled(images, sensor)
     axis = sensor.split or found_split([shrunk(grey_light(each), shrinking(shape)) for each in images])
     if white_sheet:  # It has no shadows to show its black level, and no edges to show its split.
         sensor = replace(sensor, shading=_shading(white_sheet, replace(sensor, split=axis, shading=None), shape))
-    if _is_turned_over(files[0], axis):
+    if _is_turned_over(header, axis) != bool(sensor.swap_views):
         images.reverse()
     if sensor.shading is not None:
         sheets = (resized(each, shape)[..., None] for each in sensor.shading)
@@ -109,4 +130,6 @@ def _shading(path: Path, sensor: Sensor, shape: tuple[int, ...]) -> FloatArray:
     grids = np.stack([resized(grey_light(sheet.frames.image(index)), cells) for index in range(2)])
     if not grids.min() > DARKEST_SHADING * grids.max():
         raise InputError(f"{path}: is too dark in places to be an evenly lit white sheet.")
+    if max(np.abs(np.diff(np.log(grids), 2, axis)).mean() for axis in (1, 2)) > ROUGHEST_SHADING:
+        raise InputError(f"{path}: shows a pattern, so it is no evenly lit white sheet.")
     return np.asarray(grids / grids.max())

@@ -1,21 +1,24 @@
 """The Learning to Autofocus data (Herrmann et al., CVPR 2020), played back as a camera."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from imgfw_autofocus.lens import DIOPTRES, LAST, POSITIONS
 from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.types.rigs import FocusCamera, Region, Rig
-from imgfw_sdk import Image, InputError
+from imgfw_sdk import Image, InputError, note
 from imgfw_sdk.arrays import FloatArray
 
 LEFT_FOLDER = "raw_up_left_pd"
 BLACK, WHITE = 1024, 16368
 FAR_M = 100
 LEAST_CONFIDENCE = 0.95
+GAIN_SWEEPS, LEAST_SURE_SHARE = 3, 0.1
 
 
 def sweep_folders(path: Path) -> tuple[Path, ...]:
@@ -104,21 +107,38 @@ class Sweeps(Rig):
         return float(dioptres) if confidence >= self.least_confidence else None
 
 
-def read_sweeps(path: Path, profile: DeviceProfile | None, near_m: float, least_confidence: float) -> Sweeps:
-    """With no `profile`, the split and the gain come from how disparity changes over the first scene's sweep."""
-    from imgfw_autofocus.field import USUAL_GAIN, mean_of
-    from imgfw_autofocus.mapping.matching import matched
+def _measured(scene: Path) -> tuple[Literal["x", "y"], float] | None:
+    """A sweep's split, and its mean disparity for a dioptre; None if too little of it has texture."""
+    from imgfw_autofocus.field import USUAL_GAIN, field_of, relative_gain
+    from imgfw_autofocus.mapping.estimation import network_cells
     from imgfw_autofocus.reading.split import found_split
     from imgfw_autofocus.views import turned
+    from imgfw_autofocus.weights import shipped_weights
 
+    ends = slice_of(scene, 0), slice_of(scene, LAST)
+    split = found_split(list(ends[1]))
+    (far, far_chance), (near, near_chance) = (
+        network_cells(list(turned(each, split)), shipped_weights("map")) for each in ends
+    )
+    is_sure = (np.minimum(far_chance, near_chance) > 0.5) & (np.abs(near - far) > 0.1)
+    gains = (near - far) / np.ptp(DIOPTRES) / relative_gain(USUAL_GAIN, *field_of(near.shape))
+    return (split, float(np.median(gains[is_sure]))) if is_sure.mean() > LEAST_SURE_SHARE else None
+
+
+def _found_profile(scenes: tuple[Path, ...], size: tuple[int, int]) -> DeviceProfile:
+    from imgfw_autofocus.field import USUAL_GAIN, mean_of
+
+    found = list(itertools.islice(filter(None, map(_measured, scenes[: 10 * GAIN_SWEEPS])), GAIN_SWEEPS))
+    if not found:
+        raise InputError(f"{scenes[0].parent}: no sweep shows how disparity changes with focus. Give a device profile.")
+    split, gain = sorted(found, key=lambda each: each[1])[len(found) // 2]
+    note(f"By the sweeps, the pixels are split along {split}, and a dioptre gives {gain:.3g} px of disparity.")
+    return DeviceProfile(size=size, split=split, gain=np.multiply(USUAL_GAIN, gain / mean_of(USUAL_GAIN)).tolist())
+
+
+def read_sweeps(path: Path, profile: DeviceProfile | None, near_m: float, least_confidence: float) -> Sweeps:
+    """With no `profile`, the split and the gain come from how disparity changes over the first textured sweeps."""
     scenes = sweep_folders(path)
-    ends = slice_of(scenes[0], 0), slice_of(scenes[0], LAST)
-    size = ends[0].shape[2], ends[0].shape[1]
-    if profile is None:
-        split = found_split(list(ends[1]))
-        far, near = (np.median(matched(list(turned(each, split)), 64)[0]) for each in ends)
-        if abs(near - far) < 0.1:
-            raise InputError(f"{scenes[0]}: the disparity does not change over this sweep. Give a device profile.")
-        gain = np.multiply(USUAL_GAIN, (near - far) / np.ptp(DIOPTRES) / mean_of(USUAL_GAIN))
-        profile = DeviceProfile(size=size, split=split, gain=gain.tolist())
-    return Sweeps(scenes, profile.for_size(size), near_m, least_confidence)
+    _, height, width = slice_of(scenes[0], 0).shape
+    profile = profile.for_size((width, height)) if profile else _found_profile(scenes, (width, height))
+    return Sweeps(scenes, profile, near_m, least_confidence)

@@ -1,5 +1,6 @@
 """Steps that give a pair, or a camera to drive."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from imgfw_autofocus.field import mean_of
 from imgfw_autofocus.lens import LAST, PATCH
-from imgfw_autofocus.reading.names import holds_both_views
+from imgfw_autofocus.reading.names import pair_files
 from imgfw_autofocus.reading.sweeps import LEAST_CONFIDENCE, read_sweeps
 from imgfw_autofocus.simulator.devices import PHONE_FRAME, Device, random_devices
 from imgfw_autofocus.simulator.rig import SimulatedRig
@@ -64,23 +65,31 @@ class ReadPair(Capture):
     )
     white_level: float | None = Field(None, gt=0, description="The stored value of white, likewise.")
     split: Literal["x", "y"] | None = Field(None, description="The axis along which the pixels are split, likewise.")
+    swap_views: bool | None = Field(
+        None, description="Whether near and far come out reversed, as after a turn that EXIF does not record."
+    )
 
-    @property
-    def cacheable(self) -> bool:  # type: ignore[override]
-        """Only if both views lie inside `path`, since the cache would not see the other one change."""
-        return holds_both_views(self.path)
+    def further_files(self) -> list[Path]:
+        """The views that lie beside a given file, or in a twin folder."""
+        files: list[Path] = []
+        for path in filter(None, (self.path, self.white_sheet)):
+            with suppress(InputError, OSError):  # Reading will tell of it.
+                files += [each for each in pair_files(path) if not each.is_relative_to(path)]
+        return files
 
     def read(self) -> Scene:
         """The pair in linear light if it is a sensor's dump, and else as stored."""
         from imgfw_autofocus.reading.pairs import Sensor, read_pair
 
         profile = DeviceProfile.read(self.profile) if self.profile else None
-        given = Sensor(self.black_level, self.white_level, self.split)
+        given = Sensor(self.black_level, self.white_level, self.split, swap_views=self.swap_views)
         pair, sensor = read_pair(self.path, given, profile, self.white_sheet)
         if profile is None:
             black, white = sensor.black_level, sensor.white_level
             levels = f", with black at {black:g} and white at {white:g}" if white else ""
             note(f"The pixels are taken to be split along {pair.axis}{levels}.")
+            if pair.axis == "y" and self.swap_views is None:
+                note('If the pair was turned upright with no record in EXIF, it may need "swap_views" to be true.')
         height, width, _ = pair.frames.shape
         return Scene(pair, _whole_pixels(pair), profile and profile.for_size((width, height)))
 
@@ -89,7 +98,7 @@ class ReadSweeps(Capture):
     """Read Learning to Autofocus sweeps, as a camera whose lens can be moved."""
 
     path: Path = Field(description="The folder that holds raw_up_left_pd, or one scene's folder in that.")
-    profile: Path | None = Field(None, description="A device profile; else the gain is found from the first sweep.")
+    profile: Path | None = Field(None, description="A device profile; else the gain is found from the sweeps.")
     near_m: float = Field(0.2, gt=0, lt=100, description="The distance of black in the depth maps.")
     least_confidence: float = Field(LEAST_CONFIDENCE, ge=0, le=1, description="Less sure regions are not scored.")
 

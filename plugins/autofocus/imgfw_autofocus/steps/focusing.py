@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from imgfw_autofocus.simulator.devices import PHONE_FRAME, Device
-from imgfw_autofocus.steps.parameters import ComparesMethods, OneLook, PositionOption, RegionOption, focus_of
-from imgfw_autofocus.types.focus import Focus
+from imgfw_autofocus.simulator.rig import SimulatedRig
+from imgfw_autofocus.steps.parameters import ComparesMethods, PositionOption, RegionOption, focus_of
+from imgfw_autofocus.types.focus import Focus, OneLook
 from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_autofocus.types.rigs import Rig
 from imgfw_sdk import Chart, DualPixelPair, Estimator, Figures, note
@@ -89,7 +90,5 @@ class RunLoop(ComparesMethods, Estimator):
                 figures[f"{name}_error"], truth = error_of(end, sharp), truth or camera.profile.position_for(sharp)
         rows = np.array(list(itertools.zip_longest(*paths.values(), [np.nan] * 2, fillvalue=np.nan)))
         lines = dict(zip(paths, rows.T, strict=False)) | ({} if truth is None else {"truth": np.full(len(rows), truth)})
-        return Comparison(
-            Chart(np.arange(len(rows), dtype=float), lines, "moves", "The lens's position on its way to focus."),
-            figures,
-        )
+        caption = "The lens's position on its way to focus" + "; simulated" * isinstance(rig, SimulatedRig) + "."
+        return Comparison(Chart(np.arange(len(rows), dtype=float), lines, "moves", caption), figures)

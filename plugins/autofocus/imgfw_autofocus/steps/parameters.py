@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from imgfw_autofocus.types.focus import OneLook
 from imgfw_autofocus.types.profile import DeviceProfile
 from imgfw_sdk import InputError, Step
 from imgfw_sdk.trial import Crop, as_list
@@ -12,7 +13,6 @@ from imgfw_sdk.trial import Crop, as_list
 if TYPE_CHECKING:
     from imgfw_autofocus.focusing.methods import Method
 
-OneLook = Literal["network", "zncc", "mobilenet", "mcunet", "mobilenet_no_field"]
 Methods = Annotated[tuple[OneLook | Literal["contrast"], ...], BeforeValidator(as_list), Field(min_length=1)]
 RegionOption = Annotated[
     Crop | None, Field(description="What to focus on: left, top, width and height in pixels. Default: the middle.")

@@ -9,20 +9,22 @@ from imgfw_sdk import Data, Panel
 from imgfw_sdk.files.stored import Stored
 from imgfw_sdk.types.formats import extension_for
 
+OneLook = Literal["network", "zncc", "mobilenet", "mcunet", "mobilenet_no_field"]
+
 
 class Advice(Stored):
-    """What focus.json holds. Whatever needs the lens's present position is None if that is not known."""
+    """What focus.json holds. A number is None if the direction is unknown, or if it needs the lens's position."""
 
     method: str
     region: Region
     direction: Literal["nearer", "farther", "stay", "unknown"]
     confidence: float
-    defocus_px: float
-    move_dioptres: float
-    move_positions: float
-    position: float | None
-    position_of_49: int | None
-    distance_m: float | None
+    defocus_px: float | None = None
+    move_dioptres: float | None = None
+    move_positions: float | None = None
+    position: float | None = None
+    position_of_49: int | None = None
+    distance_m: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_valida
 from imgfw_autofocus.field import Terms, evaluated, field_of, mean_of
 from imgfw_autofocus.lens import DIOPTRES
 from imgfw_sdk import Data, InputError, Map, Panel
+from imgfw_sdk.arrays import FloatArray
 from imgfw_sdk.files.stored import Stored, read_stored
 from imgfw_sdk.types.formats import extension_for
 
@@ -30,7 +31,7 @@ class DeviceProfile(Stored, Data):
     split: Literal["x", "y"] = "x"
     gain: Terms
     curvature: Terms = (0, 0, 0, 0)
-    lens: Annotated[tuple[tuple[float, float], ...], Field(min_length=2)] = THE_49
+    lens: Annotated[tuple[tuple[float, float], ...], Field(min_length=2)] | None = THE_49
     focus: float | None = None
     black_level: float | None = None
     white_level: float | None = None
@@ -40,7 +41,7 @@ class DeviceProfile(Stored, Data):
 
     @model_validator(mode="after")
     def _sensible(self) -> Self:
-        steps = np.sign(np.diff(sorted(self.lens), axis=0))
+        steps = np.sign(np.diff(sorted(self.lens or THE_49), axis=0))
         if abs(steps.prod(1).sum()) < len(steps):
             raise ValueError("the lens's dioptres must rise or fall steadily with its position")
         if (evaluated(self.gain, *field_of((16, 32))) * mean_of(self.gain)).min() <= 0:
@@ -79,15 +80,21 @@ class DeviceProfile(Stored, Data):
             changes |= {"split": "y" if self.split == "x" else "x", "shading": None}
         return self.model_copy(update=changes)
 
+    def _table(self) -> FloatArray:
+        """The positions, rising, and their dioptres."""
+        if self.lens is None:
+            raise InputError("The device profile is of a lens that was not moved, so it knows no lens positions.")
+        return np.array(sorted(self.lens)).T
+
     @property
     def travel(self) -> tuple[float, float]:
         """The farthest and the nearest that the lens focuses, in dioptres."""
-        dioptres = [each for _, each in self.lens]
-        return min(dioptres), max(dioptres)
+        _, dioptres = self._table()
+        return float(dioptres.min()), float(dioptres.max())
 
     def dioptres_at(self, position: float) -> float:
         """Where one of the device's own lens positions focuses."""
-        positions, dioptres = np.array(sorted(self.lens)).T
+        positions, dioptres = self._table()
         if not positions[0] <= position <= positions[-1]:
             raise InputError(
                 f"The lens position is {position:g}, but it goes from {positions[0]:g} to {positions[-1]:g}."
@@ -96,4 +103,5 @@ class DeviceProfile(Stored, Data):
 
     def position_for(self, dioptres: float) -> float:
         """The device's own lens position that comes nearest to focusing at `dioptres`."""
-        return float(np.interp(dioptres, *np.array(sorted(each[::-1] for each in self.lens)).T))
+        positions, known = self._table()
+        return float(np.interp(dioptres, np.sort(known), positions[known.argsort()]))
