@@ -84,7 +84,8 @@ def write_h264(path, pictures, crf=18, preset="medium", rate=25):
         for index, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24") if isinstance(picture, np.ndarray) else picture
             if index == 0:
-                stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, "yuv420p"
+                context = stream.codec_context
+                context.width, context.height, context.pix_fmt = frame.width, frame.height, "yuv420p"
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
     return path

@@ -30,9 +30,9 @@ def write(
     """A video at 30 frames a second, with a tone of 440 Hz if a `sound` codec is given."""
     with av.open(str(path), "w", options={"movflags": "faststart"} if str(path).endswith("mp4") else {}) as file:
         stream = file.add_stream(codec, 30, {"crf": "12", "preset": "veryfast"} | options if "x26" in codec else {})
-        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], layout
-        stream.codec_context.color_trc = curve
-        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *pictures[0].shape[:2], layout
+        context.color_trc, context.sample_aspect_ratio = curve, Fraction(aspect)
         if turn or mirror:
             stream.set_display_rotation(turn, hflip=mirror)
         track = sound and file.add_stream(sound, 48_000, layout="mono")
@@ -253,6 +253,21 @@ def test_the_steady_video_keeps_its_sound_timing_and_colours(simulated, name, so
     assert len(tone) == pytest.approx(96_000, abs=2048)
     assert np.abs(np.fft.rfft(tone[:48_000])).argmax() == 440
     assert sound != "aac" or np.array_equal(tone, heard(path))
+
+
+def test_a_video_that_names_no_colour_matrix_keeps_its_codes_and_names_none():
+    frames = ReadClip(path=write("a.mp4", np.full((3, 32, 32, 3), (200, 60, 30), np.uint8))).read().clip.frames
+    Video(frames, source=frames).save("b.mp4")
+    with av.open("a.mp4") as source, av.open("b.mp4") as copy:
+        before, after = next(source.decode()), next(copy.decode())
+    assert after.colorspace == before.colorspace == 2  # "Unspecified" in ITU-T H.273.
+    assert after.to_ndarray() == pytest.approx(before.to_ndarray().astype(int), abs=1)
+
+
+def test_a_still_scene_takes_little_more_room_than_x264s_default_gives_it(simulated):
+    frames = simulated(height=192, percent_flicker=0, electrons=4000, **PHONE)[0].frames
+    Video(frames).save("a.mp4")
+    assert Path("a.mp4").stat().st_size < 1.3 * write("b.mp4", list(frames), crf="18", preset="medium").stat().st_size
 
 
 def test_linear_grey_frames_of_an_odd_size_make_an_ordinary_video():

@@ -67,7 +67,8 @@ class _Cursor:
     def __init__(self, path: Path, start: int | None) -> None:
         container = open_video(path)
         stream = container.streams.video[0]
-        stream.thread_type, stream.thread_count = "AUTO", min(thread_count(), 8)
+        if context := stream.codec_context:  # A codec that FFmpeg lacks has none.
+            context.thread_type, context.thread_count = "AUTO", min(thread_count(), 8)
         if start is not None:
             container.seek(start, stream=stream)
         self.decoded = container.decode(stream)
@@ -86,8 +87,8 @@ class VideoFrames(Frames):
         self.path = path.absolute()
         with open_video(path) as container, _naming(path):
             stream = container.streams.video[0]
-            if stream.codec_context and stream.width:
-                require_pixels(path, stream.width, stream.height)
+            if (context := stream.codec_context) and context.width:
+                require_pixels(path, context.width, context.height)
             packets = (each for each in container.demux(stream) if each.size)
             found = [(p.pts, p.is_keyframe, p.is_discard, p.is_corrupt) for p in islice(packets, MOST_FRAMES + 1)]
             stated, self.time_base = stream.frames, stream.time_base or Fraction(1)
@@ -152,9 +153,8 @@ class VideoFrames(Frames):
             return cursor.recent[index]
 
     def _pixels(self, frame: av.VideoFrame) -> Array:
-        layout = (
-            "gbrp16le" if self._is_deep else "gbrp"
-        )  # Planes convert faster, and FFmpeg's rgb48 has the wrong green.
+        # Planes convert faster, and FFmpeg's rgb48 has the wrong green.
+        layout = "gbrp16le" if self._is_deep else "gbrp"
         rgb = av.video.reformatter.VideoReformatter().reformat(frame, format=layout, interpolation=EXACT_COLOUR)
         is_sideways, down, across = self._turn
         return np.ascontiguousarray(rgb.to_ndarray().swapaxes(0, int(is_sideways))[::down, ::across])
