@@ -49,9 +49,8 @@ def measured(profiles: Profiles) -> tuple[list[LampFigures], int | None]:
         hertz, gap = 2 * mains if mains and is_common else None, max(gap, widest)
         verdict = ieee_1789_class(percent, hertz) if hertz else None
         # If peaks may have been missed, only the worst class is certain.
-        figures.append(
-            LampFigures(percent, index, hertz, verdict if widest <= SPARSE or verdict == "above low risk" else None)
-        )
+        is_certain = widest <= SPARSE or verdict == "above low risk"
+        figures.append(LampFigures(percent, index, hertz, verdict if is_certain else None))
     if gap > SPARSE:
         note("The frames catch only a few phases of the flicker, so the lamps may flicker more than the figures say.")
     return figures, mains

@@ -33,7 +33,6 @@ def mixer_panel(lights: FloatArray, colours: FloatArray) -> Panel:
         picture = jpeg_bytes(quantised(linear_to_srgb(light / peak), 8), 92)
         swatch = bytes(quantised(linear_to_srgb(colour / colour.max()), 8)).hex()
         lamps.append({"picture": base64.b64encode(picture).decode(), "gain": peak * colour.mean(), "colour": swatch})
-    viewer = (
-        Path(__file__).with_name("mixer.html").read_text("utf-8").replace("LAMPS", json.dumps(lamps, default=float))
-    )
+    page = Path(__file__).with_name("mixer.html").read_text("utf-8")
+    viewer = page.replace("LAMPS", json.dumps(lamps, default=float))
     return Panel(panel.picture, panel.media_type, "Set each lamp's strength and colour.", html=viewer)

@@ -179,6 +179,11 @@ def test_lamps_in_step_are_one_source_and_that_is_said(simulated, notes):
     assert "in step with each other" in notes[0]
 
 
+def test_lamps_that_the_user_counts_as_one_are_not_said_to_be_in_step(simulated, notes):
+    assert len(separate(simulated()[0], count=1).lights) == 1
+    assert not any("flickers alike" in each for each in notes)
+
+
 def test_lamps_that_are_nearly_in_step_are_refused(simulated):
     truth = simulated()[1]
     profiles = 1 + 0.3 * np.sin(2 * np.pi * (np.arange(25)[:, None] / 20 + (0, 0.0005)))

@@ -20,10 +20,9 @@ FEWEST = 3  # How many must agree. One highlight may count twice, at two sizes.
 
 
 class Tint(NamedTuple):
-    """The colour that highlights share, (3,), its standard error in degrees, and whether it can be believed."""
+    """The colour that highlights share, (3,), and whether it can be believed."""
 
     colour: FloatArray
-    error: float
     is_sure: bool
 
 
@@ -78,8 +77,8 @@ def _consensus(found: Highlights) -> tuple[FloatArray, FloatArray, FloatArray]:
 def highlight_tint(lights: FloatArray, usable: BoolArray, is_compressed: bool) -> Tint:
     """The colour that is left in `lights`, (N, H, W, 3), once the lamps' ratios are divided out."""
     if len(lights) < 2 or not len((found := find_highlights(lights, usable, is_compressed)).heights):
-        return Tint(unit(np.ones(3)), np.inf, False)
+        return Tint(unit(np.ones(3)), False)
     colour, misfits, precision = _consensus(found)
     agree, error = misfits < (2 * OUTLIER) ** 2, float(np.linalg.eigvalsh(precision)[1] ** -0.5)
     is_shared = agree.sum() >= FEWEST and found.heights[agree].sum() > AGREEING * found.heights.sum()
-    return Tint(colour, float(np.degrees(error)), bool(is_shared and error < UNSURE))
+    return Tint(colour, bool(is_shared and error < UNSURE))

@@ -48,9 +48,8 @@ def dichromatic(lights: FloatArray, unsmoothed: FloatArray, usable: BoolArray, i
     colours = relative_colours(unsmoothed, usable)
     tint = highlight_tint(_whitened(unsmoothed, colours), usable, is_compressed)
     if not tint.is_sure:
-        cause = (
-            "there are no usable highlights" if len(lights) > 1 else "under one lamp highlights look like pale paint"
-        )
+        is_alone = len(lights) == 1
+        cause = "under one lamp highlights look like pale paint" if is_alone else "there are no usable highlights"
         note(f"Lamp colours are relative only, since {cause}: {ASSUMPTION}. There is no specular shading.")
         return _parts(lights, colours, None)
     colours = colours * tint.colour

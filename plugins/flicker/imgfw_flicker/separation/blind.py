@@ -61,7 +61,6 @@ def _analysed(frames: Frames, encoding: Encoding, check_curve: bool, count: int 
 def _corners(subspace: Subspace) -> Corners:
     """Where the sources lie in the subspace."""
     if not len(subspace.points):
-        note("All the light flickers alike, so it is one source: one lamp, or lamps that are in step with each other.")
         return Corners(np.zeros((1, 0)), np.ones((1, subspace.mean.shape[2])), 1)
     kept = subspace.weights.max(2) > 0
     channels = (subspace.weights[kept] > 0).mean(0) > 0.25  # Under sodium lamps, say, there is no blue.
@@ -93,6 +92,8 @@ def separated(frames: Frames, check_curve: bool = True, count: int | None = None
     """
     _require_enough(frames)
     recording, subspace = _analysed(frames, frames.encoding, check_curve, count)
+    if count is None and not len(subspace.points):
+        note("All the light flickers alike, so it is one source: one lamp, or lamps that are in step with each other.")
     corners = _corners(subspace)
     lights, unsmoothed, measured = images.basis_images(recording, subspace, corners.places)
     profiles = images.profiles(recording, subspace, corners.places, len(frames))

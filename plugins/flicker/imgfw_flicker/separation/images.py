@@ -18,9 +18,8 @@ def _projected(recording: Recording, basis: FloatArray) -> tuple[FloatArray, Flo
     sums, squares = np.zeros((basis.shape[1], *shape), np.float32), np.zeros(shape, np.float32)
     for part, batch in recording.batches("Separating"):
         for rows in strips(batch[0], values=2 * STRIP_VALUES // len(batch)):
-            lights = linear(np.concatenate([pixels[rows] for pixels in batch]), recording.encoding).reshape(
-                len(batch), -1
-            )
+            stored = np.concatenate([pixels[rows] for pixels in batch])
+            lights = linear(stored, recording.encoding).reshape(len(batch), -1)
             sums[:, rows] += (basis[part].T @ lights).reshape(len(sums), -1, *shape[1:])
             squares[rows] += np.einsum("ts,ts->s", lights, lights).reshape(-1, *shape[1:])
     left = (squares - np.einsum("b...,b...->...", sums, sums)) / (len(basis) - basis.shape[1])

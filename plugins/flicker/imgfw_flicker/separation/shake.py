@@ -34,9 +34,9 @@ class Tracker:
             self._texture, _texture(pixels), self._corners, self._corners.copy(), winSize=(15, 15), maxLevel=3
         )
         before, after = self._corners[found == 1], moved[found == 1]
-        warp = (
-            cv2.estimateAffinePartial2D(before, after, method=cv2.LMEDS)[0] if len(before) >= FEWEST_CORNERS else None
-        )
+        if len(before) < FEWEST_CORNERS:
+            return None, np.inf
+        warp = cv2.estimateAffinePartial2D(before, after, method=cv2.LMEDS)[0]
         if warp is None or (miss := np.median(np.linalg.norm(before @ warp[:, :2].T + warp[:, 2] - after, axis=1))) > 1:
             return None, np.inf
         middle = (self._scale - 1) / 2  # Where the first tracked pixel lies in the frame.

@@ -103,9 +103,8 @@ def _misfits(changes: FloatArray, weights: FloatArray) -> FloatArray:
 def _moving(changes: FloatArray, weights: FloatArray, lit: BoolArray) -> BoolArray:
     """The blocks, (h, w), that lamps cannot explain, with the rims of whole regions of them."""
     misfit = np.zeros(lit.shape, np.float32)
-    misfit[lit] = (
-        _misfits(changes[:, lit].reshape(len(changes), -1), weights[lit].ravel()).reshape(lit.sum(), -1).mean(1)
-    )
+    by_channel = _misfits(changes[:, lit].reshape(len(changes), -1), weights[lit].ravel())
+    misfit[lit] = by_channel.reshape(lit.sum(), -1).mean(1)
     floor = len(changes) * np.square(STILLEST * weights).mean(2)
     moving = (misfit > MOVING * np.percentile(misfit[lit], 25) + floor).astype(np.float32)
     return np.asarray(lit & ((moving > 0) | (cv2.blur(moving, (3, 3)) > 0.3)))

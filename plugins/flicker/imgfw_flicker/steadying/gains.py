@@ -42,9 +42,8 @@ def _waves(frequency: float, length: int) -> tuple[FloatArray, FloatArray]:
     steps = np.diff(waves, axis=0)
     design, sizes, mixes = np.linalg.svd(steps - drift @ (drift.T @ steps), full_matrices=False)
     seen = sizes > 0.005 * sizes[0]
-    return (waves @ mixes[seen].T / sizes[seen]).astype(np.float32), np.hstack(
-        [design[:, seen], drift], dtype=np.float32
-    )
+    mixed = waves @ mixes[seen].T / sizes[seen]
+    return mixed.astype(np.float32), np.hstack([design[:, seen], drift], dtype=np.float32)
 
 
 def _robust_fit(design: FloatArray, steps: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -91,11 +90,8 @@ def _carried_flicker(stretch: Stretch, frequency: float) -> FloatArray:
     """
     frames, flows, found = stretch.logarithms, stretch.flows, np.zeros_like(stretch.logarithms)
     for index in range(1, len(frames) - 1):
-        excess = (
-            2 * frames[index]
-            - followed(frames[index - 1], flows[index - 1])
-            - followed(frames[index + 1], -flows[index])
-        )
+        before, after = followed(frames[index - 1], flows[index - 1]), followed(frames[index + 1], -flows[index])
+        excess = 2 * frames[index] - before - after
         found[index] = np.atleast_3d(cv2.medianBlur(excess, 5))
     return found / np.float32(4 * np.sin(np.pi * frequency) ** 2)
 

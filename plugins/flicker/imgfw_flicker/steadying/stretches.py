@@ -35,9 +35,8 @@ class Steadier:
         length = min(len(frames), int(np.clip(PERIODS / frequency, SHORTEST, LONGEST)) if frequency else SHORTEST)
         count = 1 + -(-2 * (len(frames) - length) // length)
         self._stretches = [range(n, n + length) for n in np.linspace(0, len(frames) - length, count, dtype=int)]
-        if frequency is None and all(
-            found is None for each in self._stretches for found in self._flicker_in(each).values()
-        ):
+        fits = (found for each in self._stretches for found in self._flicker_in(each).values())
+        if frequency is None and all(found is None for found in fits):
             raise InputError("No flicker: the light does not change regularly, so there is nothing to take out.")
 
     def _forget(self) -> None:

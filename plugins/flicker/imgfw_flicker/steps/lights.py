@@ -72,17 +72,14 @@ class MeasureFlicker(Estimator):
 
         lamps, mains = measured(profiles)
         figures: Figures = {"lights": len(lamps)} | ({"mains_hz": mains} if mains else {})
+        classes = []
         for number, lamp in enumerate(lamps, 1):
-            figures |= {
-                f"percent_flicker_{number}": lamp.percent_flicker,
-                f"flicker_index_{number}": lamp.flicker_index,
-            }
-        if classes := [
-            f"light {number} {lamp.ieee_1789 if lamp.percent_flicker else 'is steady'}"
-            for number, lamp in enumerate(lamps, 1)
-            if lamp.ieee_1789 and mains
-        ]:
-            note(f"Under IEEE 1789, at {2 * (mains or 0)} Hz: {'; '.join(classes)}.")
+            figures[f"percent_flicker_{number}"] = lamp.percent_flicker
+            figures[f"flicker_index_{number}"] = lamp.flicker_index
+            if lamp.ieee_1789:
+                classes.append(f"light {number} {lamp.ieee_1789 if lamp.percent_flicker else 'is steady'}")
+        if mains and classes:
+            note(f"Under IEEE 1789, at {2 * mains} Hz: {'; '.join(classes)}.")
         return Flicker(FlickerTable(tuple(lamps)), figures)
 
 

@@ -63,17 +63,16 @@ class _Decomposer(Estimator):
         usable = measured.values if measured else np.ones(images.shape[1:3], bool)
         require_same_size(lights=images[0], mask=usable)
         plain = unsmoothed or Unsmoothed(images)
-        colours, reflectance, diffuse, specular, balanced = (
-            dichromatic(images, plain.values, usable, plain.is_compressed)
-            if self._has_gloss
-            else diffuse_only(images, plain.values, usable)
-        )
+        if self._has_gloss:
+            parts = dichromatic(images, plain.values, usable, plain.is_compressed)
+        else:
+            parts = diffuse_only(images, plain.values, usable)
         return Decomposition(
-            Colours(colours, is_relative=specular is None),
-            Image(balanced, "linear"),
-            Image(reflectance, "linear"),
-            [Image(each, "linear") for each in diffuse],
-            None if specular is None else [Image(each, "linear") for each in specular],
+            Colours(parts.colours, is_relative=parts.specular is None),
+            Image(parts.balanced, "linear"),
+            Image(parts.reflectance, "linear"),
+            [Image(each, "linear") for each in parts.diffuse],
+            None if parts.specular is None else [Image(each, "linear") for each in parts.specular],
         )
 
 
@@ -102,12 +101,10 @@ class Relight(Estimator):
             if given is not None and len(given) != count:
                 raise InputError(f'There are {count} lights, so "{name}" needs {count} values, not {len(given)}.')
         own = colours.values if colours else np.ones((count, 3))
-        wanted = np.array(
-            [tint or colour for tint, colour in zip(self.tints or [None] * count, own, strict=True)], float
-        )
-        gains = (
-            np.c_[self.strengths or np.ones(count)] * wanted / np.maximum(wanted.mean(1, keepdims=True), 1e-12) / own
-        )
+        tints = self.tints or [None] * count
+        wanted = np.array([tint or colour for tint, colour in zip(tints, own, strict=True)], float)
+        wanted /= np.maximum(wanted.mean(1, keepdims=True), 1e-12)
+        gains = np.c_[self.strengths or np.ones(count)] * wanted / own
         relit = sum(image * gain for image, gain in zip(images, gains.astype(np.float32), strict=True))
         small = np.stack([fitted(image, MIXER_SIDE) / colour for image, colour in zip(images, own, strict=True)])
         return Relit(Mixer(small.astype(np.float32), own), Image(np.asarray(relit), "linear"))
