@@ -85,8 +85,7 @@ def _on_a_small_copy(inside: BoolArray, scale: Array, slopes: list[Array], facto
     """`_bilateral` at one `factor`-th of the size, enlarged again. It runs a little beyond the mask."""
 
     def shrunk(values: Array) -> Array:
-        size = -(-inside.shape[1] // factor), -(-inside.shape[0] // factor)
-        return cv2.resize(values.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        return resized(values.astype(np.float32), tuple(-(-side // factor) for side in inside.shape))
 
     cover = shrunk(inside)
     small_scale, *small_slopes = (shrunk(each) / np.maximum(cover, 1e-6) for each in (scale, *slopes))
