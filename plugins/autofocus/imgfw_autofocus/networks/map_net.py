@@ -26,23 +26,21 @@ class _Block(nn.Module):
         return F.relu(self.second(F.relu(self.first(x), True)).add_(x), True)
 
 
-def _spread_down(values: Tensor, passing: Tensor) -> Tensor:
+def _spread_down(values: Tensor, passing: Tensor, doublings: int) -> Tensor:
     """Sums of `values`, (B, C, H, W), along columns. `passing`, (B, 1, H, W), is the share let in from above."""
-    sums, shares = (
-        torch.cat([values, values.flip(2)]),
-        torch.cat([passing, F.pad(passing[:, :, 1:].flip(2), (0, 0, 1, 0))]),
-    )
-    for step in (2**each for each in range(DOUBLINGS)):
+    sums = torch.cat([values, values.flip(2)])
+    shares = torch.cat([passing, F.pad(passing[:, :, 1:].flip(2), (0, 0, 1, 0))])
+    for step in (2**each for each in range(doublings)):
         sums = sums.addcmul(shares, F.pad(sums, (0, 0, step, 0))[:, :, :-step])
         shares = shares * F.pad(shares, (0, 0, step, 0))[:, :, :-step]
     down, up = sums.chunk(2)
     return down + up.flip(2) - values
 
 
-def _averaged_within_edges(values: Tensor, weights: Tensor, passing: Tensor) -> Tensor:
+def _averaged_within_edges(values: Tensor, weights: Tensor, across: Tensor, down: Tensor, doublings: int) -> Tensor:
     """Weighted means along rows and then columns, which carry what is known into blank areas."""
     sums = torch.cat([values * weights, weights], 1)
-    sums = _spread_down(_spread_down(sums.mT, passing[:, :1].mT).mT, passing[:, 1:])
+    sums = _spread_down(_spread_down(sums.mT, across.mT, doublings).mT, down, doublings)
     return sums[:, :-1] / sums[:, -1:]
 
 
@@ -92,5 +90,9 @@ class MapNet(Network):
             x = self.decode[level](skips[level] + coarse[..., : skips[level].shape[2], : skips[level].shape[3]])
         with full_precision(pair.device):
             values, errors, weights, edges = self.leave(x.float()).contiguous().split([2, 2, 1, 2], 1)
-            averaged = _averaged_within_edges(values, F.softplus(weights) ** 2 + 1e-4, torch.sigmoid(2 * edges))
+            across, down = torch.sigmoid(2 * edges).split(1, 1)
+            averaged = _averaged_within_edges(values, F.softplus(weights) ** 2 + 1e-4, across, down, DOUBLINGS)
+            if not self.training:  # Shorter means take out the columns' streaks, as in Gastal and Oliveira (2011).
+                ones = torch.ones_like(weights)
+                averaged = _averaged_within_edges(averaged, ones, across**3, down**9, DOUBLINGS - 2)
         return torch.cat([averaged, errors, values], 1)
