@@ -8,7 +8,7 @@ from imgfw_sdk.arrays import Array, BoolArray
 
 TOLERANCE, MOST_STEPS = 1e-3, 300  # Of each solve.
 BLOCK = 6  # The side of the squares of pixels that the preconditioner moves as one.
-REUSES = 8  # Solves that share one preconditioner, since making it costs as much as a late solve.
+REUSES = 4  # Solves that share one preconditioner, since making it costs as much as a late solve.
 
 
 class Springs:
