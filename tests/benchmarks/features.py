@@ -114,7 +114,6 @@ def _targets(folder, width, height):
 INPUTS = {
     "views": (_views, "81 views of {}²", (128,), (1620,)),  # Usually 512².
     "photographs": (_photographs, "24 JPEGs of {}²", (128,), (1620,)),  # Usually 512².
-    "small photographs": (_photographs, "24 JPEGs of {}²", (128,), (512,)),  # For what takes minutes at 1620².
     "stack": (_stack, "{2} JPEGs of {0}×{1}", (640, 480, 5), (3000, 2000, 100)),  # Usually ten.
     "layers": (_layers, "16 planes of {}×{}", (640, 480), (6480, 4320)),  # Usually 2,048 long.
     "clip": (_clip, "{2} frames of {0}×{1}", (320, 180, 25), (1280, 720, 500)),  # Usually 50.
@@ -129,7 +128,7 @@ RECIPES = {
     "lightfield.score": ("views", {"estimate.path": "{}/gt_disp_lowres.pfm"}),
     "photometric.normals": ("photographs", {}),
     "photometric.uncalibrated": ("photographs", {}),
-    "photometric.nas": ("small photographs", {}),
+    "photometric.nas": ("photographs", {}),
     "mpi.sharp": ("stack", {}),
     "mpi.stack": ("stack", {}),
     "mpi.aligned": ("stack", {}),
