@@ -130,7 +130,7 @@ def real_stacking_speed():
     """shinestacker is timed here alone, since a tiled scene makes its matching of features unfairly slow."""
     folder = DATA / "stacks/phone_boxes"
     rows = [(f"`{recipe}`", *fresh(IMGFW, "run", recipe, folder, runs=3)[:2]) for recipe in ("mpi.sharp", "mpi.stack")]
-    if subprocess.run([PEERS, "-c", "import shinestacker"], capture_output=True).returncode == 0:
+    if PEERS.exists() and subprocess.run([PEERS, "-c", "import shinestacker"], capture_output=True).returncode == 0:
         script = Path(__file__).with_name("run_shinestacker.py")
         rows.append(("shinestacker", *fresh(PEERS, script, folder, runs=1)[:2]))
     table("phone_boxes, five frames of 6 MP", ["Command", "Seconds", "GB"], [*rows, *_enfuse(folder)])

@@ -105,15 +105,14 @@ def test_training_writes_weights_that_a_step_takes(imgfw_command, sweeps, shot, 
 
 
 def test_an_exported_network_measures_a_raw_patch_by_itself(imgfw_command, target):
-    done = imgfw_command(
-        "autofocus", "export", "--network", "region", "--network", "mcunet", "--network", "map", "--size", 128, 128
-    )
+    done = imgfw_command("autofocus", "export", "--network", "region", "--network", "mcunet")
+    assert imgfw_command("autofocus", "export", "--network", "map").exit_code == 0
     assert done.exit_code == 0
     assert "483,409" in done.output
-    camera = target(2).open()
+    camera = target(2, size=(768, 512)).open()
     camera.move(20)
-    pair = camera.look(Region(128, 64, 128, 128))[None]
-    for name in ("region", "map"):
+    for name, region in (("region", Region(320, 192, 128, 128)), ("map", Region(0, 0, 768, 512))):
+        pair = camera.look(region)[None]
         (disparity,) = onnxruntime.InferenceSession(f"onnx/{name}.onnx").run(["disparity"], {"pair": pair})
         assert np.median(disparity) == pytest.approx(camera.last.disparity.median().item(), rel=0.1)
         assert str(ROOT).encode() not in Path(f"onnx/{name}.onnx").read_bytes()

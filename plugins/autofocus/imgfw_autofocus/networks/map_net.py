@@ -90,7 +90,8 @@ class MapNet(Network):
             x = self.decode[level](skips[level] + coarse[..., : skips[level].shape[2], : skips[level].shape[3]])
         with full_precision(pair.device):
             values, errors, weights, edges = self.leave(x.float()).contiguous().split([2, 2, 1, 2], 1)
-            across, down = torch.sigmoid(2 * edges).split(1, 1)
+            # The sigmoid, written out: ONNX Runtime's own is too rough near zero, where an edge must hold.
+            across, down = (-F.softplus(-2 * edges)).exp().split(1, 1)
             averaged = _averaged_within_edges(values, F.softplus(weights) ** 2 + 1e-4, across, down, DOUBLINGS)
             if not self.training:  # Shorter means take out the columns' streaks, as in Gastal and Oliveira (2011).
                 ones = torch.ones_like(weights)

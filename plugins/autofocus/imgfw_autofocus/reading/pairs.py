@@ -91,10 +91,7 @@ def _views(files: tuple[Path, Path]) -> list[Image]:
     frames = FileFrames(files)
     if len(frames) != 2:
         raise InputError(f"{files[0]}: holds several images, where one view is needed.")
-    left, right = in_threads(frames.image, range(2), "Reading the pair")
-    if np.array_equal(left.pixels, right.pixels):
-        raise InputError(f"{files[0]} and {files[1].name} hold the same picture, so they show no defocus.")
-    return [_with_square_pixels(left), _with_square_pixels(right)]
+    return [_with_square_pixels(each) for each in in_threads(frames.image, range(2), "Reading the pair")]
 
 
 def read_pair(

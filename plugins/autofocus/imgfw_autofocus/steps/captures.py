@@ -84,6 +84,8 @@ class ReadPair(Capture):
         profile = DeviceProfile.read(self.profile) if self.profile else None
         given = Sensor(self.black_level, self.white_level, self.split, swap_views=self.swap_views)
         pair, sensor = read_pair(self.path, given, profile, self.white_sheet)
+        if np.array_equal(*pair.frames):
+            raise InputError(f"{self.path}: the two views are the same picture, so they show no defocus.")
         if profile is None:
             black, white = sensor.black_level, sensor.white_level
             levels = f", with black at {black:g} and white at {white:g}" if white else ""
