@@ -14,10 +14,14 @@ from PIL.ExifTags import IFD, Interop
 from imgfw.errors import InputError
 from imgfw_sdk.arrays import Array
 from imgfw_sdk.files.header import ORIENTATION_TAG, Header
+from imgfw_sdk.files.limits import MOST_PIXELS
 from imgfw_sdk.files.profiles import adobe_rgb_profile, stored_encoding
 
 PNG_SIGNATURE = b"\x89PNG"
 PNG_HEAD = 33  # Bytes of the signature and the IHDR chunk, which must come first.
+
+# Pillow's own limit would refuse a phone's 200 MP. Ours is checked once the header is read.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, 2 * MOST_PIXELS)
 
 
 def _png_exif(data: bytes) -> bytes | None:

@@ -99,7 +99,8 @@ def test_training_writes_weights_that_a_step_takes(imgfw_command, sweeps, shot, 
             "focus.weights": "own.safetensors",
             "focus.position": 24,
         }
-        assert 0 <= imgfw.run("autofocus.focus", "pair", set=changes)["focus.focus"].advice.position <= 48
+        advice = imgfw.run("autofocus.focus", "pair", set=changes)["focus.focus"].advice
+        assert advice.confidence < 0.5  # Two steps teach nothing, unlike the shipped weights' training.
     if name == "mcunet":
         assert not load_weights(PositionNet, Path("own.safetensors")).config["uses_field"]
 
