@@ -45,7 +45,7 @@ class Verdict(NamedTuple):
 
     @property
     def confidence(self) -> float:
-        """The chance that the move is right to one lens position, or to TOLERANCE of its length."""
+        """The chance that the move is right to one step, or to TOLERANCE of its length."""
         return float(1 - np.exp(-max(self.step, TOLERANCE * abs(self.move)) / self.error))
 
 
